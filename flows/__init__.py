@@ -1,0 +1,1 @@
+"""Prefect flows and deployments: what runs, in which order, on which pool."""

@@ -1,0 +1,1 @@
+"""GDLLM's library: documents and corpora, language models, graphs and evaluation."""

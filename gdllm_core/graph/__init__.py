@@ -1,0 +1,1 @@
+"""Graph models that refine the language model's scores over a document."""

@@ -1,0 +1,1 @@
+"""The LoRA-tuned language model that scores event pairs."""
