@@ -1,0 +1,40 @@
+"""The decision rule: how readily to answer VAGUE."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from gdllm_core.evaluation.metrics import Indices, micro_f1
+from gdllm_core.graph.curves import steady_peak
+from gdllm_core.labels import LabelSet
+from gdllm_core.pair_table import Probabilities
+
+VAGUE_WEIGHTS = tuple(2 ** (step / 2) for step in range(-16, 9))  # 1/256 to 16
+SPREAD = 2  # grid points: a factor of two in the weight
+
+
+@dataclass(frozen=True, slots=True)
+class DecisionRule:
+    """Answers the likeliest label after multiplying P(VAGUE) by `vague_weight`."""
+
+    labels: LabelSet
+    vague_weight: float = 1.0
+
+    @classmethod
+    def fit(cls, labels: LabelSet, probabilities: Probabilities, gold: Indices) -> Self:
+        """The rule at the steady peak of micro-F1 on these pairs."""
+        rules = [cls(labels, weight) for weight in VAGUE_WEIGHTS]
+        curve = [rule.score(probabilities, gold) for rule in rules]
+        return rules[steady_peak(curve, SPREAD, preferred=VAGUE_WEIGHTS.index(1))]
+
+    def decide(self, probabilities: Probabilities) -> Indices:
+        """The index of each pair's label."""
+        weights = np.ones(len(self.labels))
+        if self.labels.vague is not None:
+            weights[self.labels.vague] = self.vague_weight
+        decisions: Indices = (probabilities * weights).argmax(axis=1)
+        return decisions
+
+    def score(self, probabilities: Probabilities, gold: Indices) -> float:
+        return micro_f1(gold, self.decide(probabilities), self.labels)

@@ -1,0 +1,65 @@
+"""The trained graph stage: from the language model's probabilities to the system's answers."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from gdllm_core.documents import Document
+from gdllm_core.graph.decision import DecisionRule
+from gdllm_core.graph.scored_pairs import ScoredPairs
+from gdllm_core.labels import LabelSet
+from gdllm_core.pair_table import Probabilities
+from gdllm_core.storage import read_json, write_json
+
+if TYPE_CHECKING:
+    from gdllm_core.graph.model import GraphModel
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    """Which graph was asked for, which one answers, and why."""
+
+    requested: str
+    used: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Refiner:
+    """`decide(refine(documents, probabilities))` gives each relation's label."""
+
+    choice: Choice
+    rule: DecisionRule
+    language_model_rule: DecisionRule
+    model: "GraphModel | None" = None
+
+    @property
+    def labels(self) -> LabelSet:
+        return self.rule.labels
+
+    def refine(self, documents: Sequence[Document], probabilities: Probabilities) -> Probabilities:
+        """Takes and returns one row per relation, in the order of the documents. Gold labels are not read."""
+        pairs = ScoredPairs(documents, self.labels, probabilities)
+        return probabilities if self.model is None else self.model.score(self.model.graphs(pairs))
+
+    def decide(self, refined: Probabilities) -> list[str]:
+        return [self.labels.names[i] for i in self.rule.decide(refined)]
+
+    def save(self, folder: Path) -> None:
+        weights = {"system": self.rule.vague_weight, "language_model": self.language_model_rule.vague_weight}
+        content = {"labels": self.labels.names, "choice": asdict(self.choice), "vague_weight": weights}
+        write_json(folder / "refiner.json", content)
+        if self.model is not None:
+            self.model.save(folder)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        stored = read_json(folder / "refiner.json")
+        labels, choice = LabelSet(tuple(stored["labels"])), Choice(**stored["choice"])
+        rule, alone = (DecisionRule(labels, stored["vague_weight"][name]) for name in ("system", "language_model"))
+        if choice.used == "none":
+            return cls(choice, rule, alone)
+        from gdllm_core.graph.model import GraphModel  # PyTorch takes seconds to import
+
+        return cls(choice, rule, alone, GraphModel.load(folder, labels))

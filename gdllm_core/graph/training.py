@@ -1,0 +1,51 @@
+"""The graph stage: train the network, fit the decision rules, and choose what answers."""
+
+from pathlib import Path
+
+from gdllm_core.corpora.corpus import Corpus
+from gdllm_core.graph.decision import DecisionRule
+from gdllm_core.graph.refiner import Choice, Refiner
+from gdllm_core.graph.scored_pairs import ScoredPairs
+from gdllm_core.graph.settings import GraphSettings
+from gdllm_core.monitor import Monitor
+
+
+def train_graph(
+    corpus: Corpus, probabilities: Path, settings: GraphSettings, seed: int, out: Path, monitor: Monitor
+) -> None:
+    """Fill `out` with what `Refiner.load` reads."""
+    fit_refiner(ScoredPairs.read(corpus, probabilities), settings, seed, monitor).save(out)
+
+
+def fit_refiner(pairs: ScoredPairs, settings: GraphSettings, seed: int, monitor: Monitor) -> Refiner:
+    """Learns from the train split and makes every choice on dev."""
+    dev = pairs.split("dev")
+    gold = dev.gold()
+    alone = DecisionRule.fit(dev.labels, dev.probabilities, gold)
+    if settings.kind == "none":
+        return Refiner(Choice("none", "none", "No graph was asked for, so the language model answers."), alone, alone)
+
+    from gdllm_core.graph.fitting import fit_model  # PyTorch takes seconds to import
+
+    model, epoch = fit_model(pairs.split("train"), dev, settings, seed, monitor)
+    refined = model.score(model.graphs(dev))
+    rule = DecisionRule.fit(dev.labels, refined, gold)
+    with_graph, without = rule.score(refined, gold), alone.score(dev.probabilities, gold)
+
+    evidence = (
+        f"The {model.settings.kind} graph ({_describe_edges(pairs, model.settings)}; epoch {epoch} of "
+        f"{settings.epochs}) has a dev micro-F1 of {100 * with_graph:.1f} against the language model's "
+        f"{100 * without:.1f}."
+    )
+    if settings.kind == "auto" and with_graph < without:
+        return Refiner(Choice("auto", "none", f"{evidence} It lost, so the language model answers."), alone, alone)
+    verdict = "It did not lose, so it is used." if settings.kind == "auto" else "It is used because it was asked for."
+    return Refiner(Choice(settings.kind, model.settings.kind, f"{evidence} {verdict}"), rule, alone, model)
+
+
+def _describe_edges(pairs: ScoredPairs, settings: GraphSettings) -> str:
+    if settings.edges == "scored":
+        return "scored edges"
+    long = sum(not settings.joins_all(len(document.events)) for document, _ in pairs.by_document())
+    exception = f", but scored edges where a document has over {settings.long_document_events} events, as {long} did"
+    return "all edges" + (exception if long else "")
