@@ -1,0 +1,1 @@
+"""Side-by-side timings of GDLLM and stock Transformers + PEFT."""

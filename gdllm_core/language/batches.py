@@ -1,0 +1,77 @@
+"""Packing passages into batches of distinct tokens."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from gdllm_core.language.attention import Layout
+from gdllm_core.language.backbone import Architecture
+from gdllm_core.language.encodings import Passage
+from gdllm_core.language.tokens import Indices
+
+# Attention works on the padded sequences, which may hold this many times the token budget.
+PADDED_ALLOWANCE = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    """T distinct tokens and P pairs."""
+
+    tokens: Tensor  # [T]
+    positions: Tensor  # [T]
+    layout: Layout
+    readout: Tensor  # [P, 1 or 2], indices into T
+    gaps: Tensor  # [P]
+    swapped: Tensor  # [P]
+    rows: Indices  # [P]
+
+
+def pack(passages: Iterable[Passage], budget: int, architecture: Architecture, device: torch.device) -> Iterator[Batch]:
+    """Consecutive passages, at most `budget` tokens a batch unless one alone is longer.
+
+    A decoder's token depends only on what precedes it, so a passage takes over the tokens that open the one before.
+    """
+    padded_budget = budget * (PADDED_ALLOWANCE if architecture.packed else 1)
+    members: list[tuple[Passage, int]] = []
+    count = longest = 0
+    for passage in passages:
+        length = len(passage.tokens)
+        shared = _common_prefix(members[-1][0].tokens, passage.tokens) if members and architecture.causal else 0
+        if members and (count + length - shared > budget or max(longest, length) * (len(members) + 1) > padded_budget):
+            yield _batch(members, architecture.first_position, device)
+            members, count, longest, shared = [], 0, 0, 0
+        members.append((passage, shared))
+        count, longest = count + length - shared, max(longest, length)
+    if members:
+        yield _batch(members, architecture.first_position, device)
+
+
+def _common_prefix(a: Indices, b: Indices) -> int:
+    length = min(len(a), len(b))
+    return int(np.argmax(np.append(a[:length] != b[:length], True)))
+
+
+def _batch(members: list[tuple[Passage, int]], first_position: int, device: torch.device) -> Batch:
+    passages = [passage for passage, _ in members]
+    lengths = np.array([len(passage.tokens) for passage in passages])
+    columns = np.arange(lengths.max())
+    present = columns < lengths[:, None]
+    own = present & (columns >= np.array([shared for _, shared in members])[:, None])
+    # A shared token is the latest one placed in its column, and tokens are numbered in the order they are placed.
+    paths = np.maximum.accumulate(np.where(own, np.cumsum(own).reshape(own.shape) - 1, 0), axis=0)
+
+    def tensor(*parts: np.ndarray) -> Tensor:
+        return torch.from_numpy(np.concatenate(parts)).to(device)
+
+    return Batch(
+        tokens=tensor(*(passage.tokens[shared:] for passage, shared in members)),
+        positions=tensor(np.nonzero(own)[1] + first_position),
+        layout=Layout(tensor(paths), tensor(present), tensor(np.flatnonzero(own))),
+        readout=tensor(*(path[passage.readout] for path, passage in zip(paths, passages, strict=True))),
+        gaps=tensor(*(passage.gaps for passage in passages)),
+        swapped=tensor(*(passage.swapped for passage in passages)),
+        rows=np.concatenate([passage.rows for passage in passages]),
+    )

@@ -1,0 +1,103 @@
+"""The two ways to put pairs before a language model. All marker and position logic is here."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from transformers.tokenization_utils_base import PreTrainedTokenizerBase
+
+from gdllm_core.documents import Document
+from gdllm_core.errors import InputError
+from gdllm_core.language.backbone import Architecture
+from gdllm_core.language.settings import Encoding
+from gdllm_core.language.tokens import Indices, special_tokens, tokenize
+from gdllm_core.language.windows import plan_windows
+
+# [EV1], [/EV1], [EV2] and [/EV2] are the token ids -1 to -4, outside every vocabulary.
+MARKERS = 4
+# Pairs are told whether their events are 0, 1, or 2 or more sentences apart, and in which direction.
+GAPS = 6
+# A window may outgrow `window_tokens` up to this length, to hold a pair.
+LONG_WINDOW = 512
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """One input sequence, and the P pairs that are scored from it."""
+
+    tokens: Indices
+    rows: Indices  # [P], each pair's place among all relations of the encoded documents
+    readout: Indices  # [P, 1 or 2], the positions whose vectors describe each pair
+    gaps: Indices  # [P], below GAPS
+    swapped: NDArray[np.bool_]  # [P], true where the pair is read as (target, source)
+
+
+class Encoder:
+    """Turns documents into passages. With `in_text_order`, (j, i) is put to the model as (i, j)."""
+
+    def __init__(
+        self,
+        tokenizer: PreTrainedTokenizerBase,
+        architecture: Architecture,
+        encoding: Encoding,
+        window_tokens: int,
+        in_text_order: bool,
+    ) -> None:
+        self._tokenizer = tokenizer
+        self._causal = architecture.causal
+        self._marked = encoding == "marked"
+        self._in_text_order = in_text_order
+        self._size = 0 if self._marked else window_tokens
+        self._opening, self._closing = special_tokens(tokenizer)
+        added = len(self._opening) + len(self._closing) + MARKERS
+        self._limit = min(max(LONG_WINDOW, window_tokens + added), architecture.positions) - added
+
+    def encode(self, documents: Iterable[Document]) -> Iterator[list[Passage]]:
+        """Groups of passages. Those in a group have a prefix in common, and neighbours have the longest."""
+        first_row = 0
+        for document in documents:
+            if document.relations:
+                yield from self._encode(document, first_row)
+            first_row += len(document.relations)
+
+    def _encode(self, document: Document, first_row: int) -> Iterator[list[Passage]]:
+        tokens = tokenize(document, self._tokenizer)
+        pairs = np.array(document.pairs())
+        swapped = (pairs[:, 0] > pairs[:, 1]) & self._in_text_order
+        pairs[swapped] = pairs[swapped, ::-1]
+        spans = tokens.events[pairs]  # [pairs, 2 events, 2]
+        lengths = spans[..., 1] - spans[..., 0]
+        if lengths.max() > self._limit // 2:
+            event = document.events[pairs.flat[lengths.argmax()]]
+            raise InputError(
+                f"Event '{event.id}' of document '{document.id}' is {lengths.max()} tokens long, and this model takes "
+                f"at most {self._limit // 2}. Mark the words that name the event."
+            )
+        sentences = tokens.sentence_of(spans[..., 0])
+        gaps = np.abs(sentences[:, 1] - sentences[:, 0]).clip(max=2) * 2 + (pairs[:, 0] > pairs[:, 1])
+
+        def passage(sequence: Indices, members: Indices, readout: Indices) -> Passage:
+            return Passage(sequence, first_row + members, readout, gaps[members], swapped[members])
+
+        groups: dict[int, list[Passage]] = {}
+        for window in plan_windows(tokens, pairs, self._size, self._limit):
+            sequence = np.array([*self._opening, *tokens.ids[window.tokens], *self._closing])
+            firsts = np.searchsorted(window.tokens, spans[window.pairs, :, 0]) + len(self._opening)
+            ends = firsts + lengths[window.pairs]
+            if self._marked:
+                for pair, first, end in zip(window.pairs, firsts, ends, strict=True):
+                    marked, readout = self._mark(sequence, first, end)
+                    groups.setdefault(window.tokens[0], []).append(passage(marked, pair[None], readout[None]))
+            else:
+                # An event is read at its last token, the only one at which a decoder has seen all of it.
+                yield [passage(sequence, window.pairs, ends - 1)]
+        for group in groups.values():
+            yield sorted(group, key=lambda member: member.tokens.tolist())
+
+    def _mark(self, sequence: Indices, first: Indices, end: Indices) -> tuple[Indices, Indices]:
+        """A decoder is read at its last token, as Transformers' classifiers are; an encoder at [EV1] and [EV2]."""
+        # Closing markers are listed first so that, between adjacent events, they come first.
+        marked = np.insert(sequence, [*end, *first], [-2, -4, -1, -3])
+        readout = [len(marked) - 1] if self._causal else [np.argmax(marked == -1), np.argmax(marked == -3)]
+        return marked, np.array(readout)

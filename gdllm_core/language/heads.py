@@ -1,0 +1,40 @@
+"""Classifiers over the vectors read for each pair."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import gelu
+
+from gdllm_core.language.encodings import GAPS
+
+WIDTH = 256
+
+
+class PairHead(nn.Module):
+    """Two layers on [a, b, a·b] and the gap in sentences. vectors: [P, 2, hidden], gaps: [P] -> [P, labels]"""
+
+    def __init__(self, hidden: int, labels: int) -> None:
+        super().__init__()
+        self.project = nn.Sequential(nn.LayerNorm(hidden), nn.Linear(hidden, WIDTH))
+        self.mix = nn.Linear(3 * WIDTH, WIDTH)
+        self.gap = nn.Embedding(GAPS, WIDTH)
+        self.score = nn.Linear(WIDTH, labels)
+        nn.init.normal_(self.gap.weight, std=0.2)
+
+    def forward(self, vectors: Tensor, gaps: Tensor) -> Tensor:
+        a, b = self.project(vectors).unbind(1)
+        logits: Tensor = self.score(gelu(self.mix(torch.cat([a, b, a * b], dim=1)) + self.gap(gaps)))
+        return logits
+
+
+class SequenceHead(nn.Module):
+    """The head of Transformers' decoder classifiers. vectors: [P, 1, hidden] -> [P, labels]"""
+
+    def __init__(self, hidden: int, labels: int) -> None:
+        super().__init__()
+        self.score = nn.Linear(hidden, labels, bias=False)
+        # A decoder's last vectors are large, so the usual initial weights would start from confident noise.
+        nn.init.normal_(self.score.weight, std=1e-3)
+
+    def forward(self, vectors: Tensor, gaps: Tensor) -> Tensor:
+        logits: Tensor = self.score(vectors[:, 0])
+        return logits

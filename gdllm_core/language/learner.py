@@ -1,0 +1,78 @@
+"""One optimizer step, on one device or shared among several."""
+
+import logging
+from collections.abc import Sequence
+
+import torch
+from accelerate import Accelerator
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+
+from gdllm_core.language.encodings import Passage
+from gdllm_core.language.scorer import Scorer
+from gdllm_core.language.settings import HardwareSettings
+
+log = logging.getLogger(__name__)
+
+# LoRA's B matrices start at zero, and training converges sooner when they move faster than the rest (LoRA+).
+B_SPEEDUP = 4
+
+
+class Learner:
+    def __init__(self, scorer: Scorer, hardware: HardwareSettings, accelerator: Accelerator) -> None:
+        self.scorer, self._accelerator = scorer, accelerator
+        self.weights = scorer.trainable()
+        groups = [
+            {"params": [weight for name, weight in self.weights.items() if ("lora_B" in name) == b], "speedup": speedup}
+            for b, speedup in ((False, 1), (True, B_SPEEDUP))
+        ]
+        self.optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
+        self._may_checkpoint = hardware.gradient_checkpointing == "auto"
+        if hardware.gradient_checkpointing is True:
+            scorer.recompute_activations()
+
+    def step(self, passages: Sequence[Passage], gold: Tensor, learning_rate: float) -> float:
+        """Learn from the passages' pairs, whose labels `gold` holds by row, and return their mean loss."""
+        pairs = sum(len(passage.rows) for passage in passages)
+        loss = self._backward_within_memory(self.share(passages), gold, pairs)
+        if self._accelerator.num_processes > 1:
+            loss = self._sum_over_processes(loss)
+        torch.nn.utils.clip_grad_norm_(self.weights.values(), 1.0, foreach=True)
+        for group in self.optimizer.param_groups:
+            group["lr"] = learning_rate * group["speedup"]
+        self.optimizer.step()
+        return float(loss)
+
+    def share(self, passages: Sequence[Passage]) -> Sequence[Passage]:
+        """This process's part of the passages. It may be empty."""
+        index, count = self._accelerator.process_index, self._accelerator.num_processes
+        return passages[len(passages) * index // count : len(passages) * (index + 1) // count]
+
+    def _backward_within_memory(self, passages: Sequence[Passage], gold: Tensor, pairs: int) -> Tensor:
+        if self._may_checkpoint:
+            try:
+                return self._backward(passages, gold, pairs)
+            except torch.OutOfMemoryError:
+                log.warning("The GPU's memory is short, so gradient checkpointing is now on.")
+            # Outside the handler, whose traceback keeps the failed attempt's activations alive.
+            self._may_checkpoint = False
+            self.scorer.recompute_activations()
+        return self._backward(passages, gold, pairs)
+
+    def _backward(self, passages: Sequence[Passage], gold: Tensor, pairs: int) -> Tensor:
+        self.optimizer.zero_grad()
+        total = torch.zeros((), device=self.scorer.device)
+        for batch in self.scorer.batches(passages):
+            loss = cross_entropy(self.scorer(batch), gold[batch.rows].to(total.device), reduction="sum") / pairs
+            self._accelerator.backward(loss)
+            total += loss.detach()
+        return total
+
+    def _sum_over_processes(self, loss: Tensor) -> Tensor:
+        """One exchange a step. Processes run different numbers of batches, which DistributedDataParallel cannot."""
+        weights = list(self.weights.values())
+        gradients = [torch.zeros_like(weight) if weight.grad is None else weight.grad for weight in weights]
+        total: Tensor = self._accelerator.reduce(torch.cat([part.flatten() for part in (*gradients, loss)]), "sum")
+        for weight, gradient in zip(weights, total[:-1].split([weight.numel() for weight in weights]), strict=True):
+            weight.grad = gradient.view_as(weight)
+        return total[-1]

@@ -1,0 +1,44 @@
+"""The order in which training sees its pairs, and how fast it learns from them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gdllm_core.language.encodings import Passage
+
+# Unless told otherwise, training shows the model about this many pairs, within the range of epochs below.
+PAIRS_SHOWN = 25_000
+FEWEST_EPOCHS, MOST_EPOCHS = 2, 10
+WARM_UP = 0.08
+
+
+def default_epochs(pairs: int) -> int:
+    return min(max(round(PAIRS_SHOWN / pairs), FEWEST_EPOCHS), MOST_EPOCHS)
+
+
+def plan_epoch(groups: Sequence[list[Passage]], step_pairs: int, seed: int, epoch: int) -> list[list[Passage]]:
+    """Each optimizer step's passages, with at least `step_pairs` pairs in every step but the last.
+
+    Passages that have a prefix in common stay side by side, in runs of up to `step_pairs`.
+    """
+    random = np.random.default_rng([seed, epoch])
+    runs = [
+        [group[i] for i in run]
+        for group in groups
+        for run in np.array_split(np.arange(len(group)), -(-len(group) // step_pairs))
+    ]
+    steps: list[list[Passage]] = []
+    pairs = step_pairs
+    for i in random.permutation(len(runs)):
+        if pairs >= step_pairs:
+            steps.append([])
+            pairs = 0
+        steps[-1] += runs[i]
+        pairs += sum(len(passage.rows) for passage in runs[i])
+    return steps
+
+
+def rate_factor(step: int, steps: int) -> float:
+    """A linear warm-up, then a linear decay to zero."""
+    done = (step + 0.5) / steps
+    return min(done / WARM_UP, (1 - done) / (1 - WARM_UP))

@@ -1,0 +1,158 @@
+"""The language model: a frozen backbone, a LoRA adapter and a head that give each pair a probability per label."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import torch
+from peft import get_peft_model_state_dict, set_peft_model_state_dict
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+from torch.utils.checkpoint import checkpoint
+from transformers import GradientCheckpointingLayer, PreTrainedModel
+from transformers.tokenization_utils_base import PreTrainedTokenizerBase
+
+from gdllm_core.documents import Document
+from gdllm_core.errors import InputError
+from gdllm_core.labels import LabelSet
+from gdllm_core.language.backbone import Architecture, load_backbone
+from gdllm_core.language.batches import Batch, pack
+from gdllm_core.language.encodings import MARKERS, Encoder, Passage
+from gdllm_core.language.hardware import choose_dtype, token_budget
+from gdllm_core.language.heads import PairHead, SequenceHead
+from gdllm_core.language.hub import Backbone, resolve_backbone
+from gdllm_core.language.lora import adapt
+from gdllm_core.language.settings import Encoding, HardwareSettings
+from gdllm_core.pair_table import Probabilities
+from gdllm_core.section import Section
+from gdllm_core.storage import read_json, write_json
+
+
+class Blueprint(Section):
+    """All that is needed, besides the trained weights, to build a scorer again."""
+
+    backbone: Backbone
+    labels: tuple[str, ...]
+    encoding: Encoding
+    rank: int
+    window_tokens: int
+
+
+class Scorer(nn.Module):
+    """It stays in eval mode while it trains: without dropout, a result does not depend on how work is batched."""
+
+    def __init__(
+        self,
+        blueprint: Blueprint,
+        network: PreTrainedModel,
+        tokenizer: PreTrainedTokenizerBase,
+        architecture: Architecture,
+        hardware: HardwareSettings,
+    ) -> None:
+        super().__init__()
+        self.blueprint, self.architecture = blueprint, architecture
+        self.labels = LabelSet(blueprint.labels)
+        self.device = network.device
+        self.budget = token_budget(hardware, self.device)
+        invertible = None not in self.labels.inverses
+        self._inverses = torch.tensor(self.labels.inverses if invertible else range(len(self.labels))).to(self.device)
+        self.encoder = Encoder(tokenizer, architecture, blueprint.encoding, blueprint.window_tokens, invertible)
+
+        self.network: Any = adapt(network, blueprint.rank)
+        marked = blueprint.encoding == "marked"
+        head = SequenceHead if marked and architecture.causal else PairHead
+        self.head = head(network.config.hidden_size, len(self.labels)).to(self.device)
+        self.markers = nn.Parameter(self._new_markers()) if marked else None
+        self.eval()
+
+    @classmethod
+    def create(cls, blueprint: Blueprint, hardware: HardwareSettings, device: torch.device) -> Self:
+        """An untrained scorer, initialised from torch's global seed."""
+        return cls(blueprint, *load_backbone(blueprint.backbone, choose_dtype(hardware, device), device), hardware)
+
+    @classmethod
+    def load(cls, folder: Path, hardware: HardwareSettings, device: torch.device) -> Self:
+        """A saved scorer, for scoring: its adapter is merged into the backbone."""
+        blueprint = Blueprint.model_validate(read_json(folder / "language.json"))
+        backbone = blueprint.backbone
+        if backbone.revision is None and resolve_backbone(backbone.name) != backbone:
+            raise InputError(f"The files in {backbone.name} have changed since {folder} was trained on them.")
+        try:
+            adapter, head = (load_file(folder / f"{name}.safetensors") for name in ("adapter_model", "head"))
+        except (OSError, SafetensorError) as error:
+            raise InputError(f"The weights in {folder} are missing or damaged: {error}") from error
+        scorer = cls.create(blueprint, hardware, device)
+        set_peft_model_state_dict(scorer.network, adapter)
+        with torch.no_grad():
+            for name, parameter in scorer._outside_adapter().items():
+                parameter.copy_(head[name])
+        scorer.merge()
+        return scorer
+
+    def save(self, folder: Path) -> None:
+        """The adapter is in PEFT's own format."""
+        write_json(folder / "language.json", self.blueprint.model_dump())
+        self.network.peft_config["default"].save_pretrained(str(folder))
+        adapter = get_peft_model_state_dict(self.network, save_embedding_layers=False)
+        save_file(adapter, folder / "adapter_model.safetensors")
+        save_file(dict(self._outside_adapter()), folder / "head.safetensors")
+
+    def merge(self) -> None:
+        """Fold the adapter into the backbone, after which the scorer is faster but cannot be trained or saved."""
+        self.network = self.network.merge_and_unload()
+
+    def recompute_activations(self) -> None:
+        """Gradient checkpointing: keep only each layer's input, and run the layer again in the backward pass."""
+        # Transformers' own switch acts only in training mode, which would bring dropout with it.
+        for layer in self.network.modules():
+            if isinstance(layer, GradientCheckpointingLayer):
+                layer.forward = partial(checkpoint, layer.forward, use_reentrant=False)
+
+    def trainable(self) -> dict[str, nn.Parameter]:
+        return {name: parameter for name, parameter in self.named_parameters() if parameter.requires_grad}
+
+    def batches(self, passages: Iterable[Passage]) -> Iterator[Batch]:
+        return pack(passages, self.budget, self.architecture, self.device)
+
+    def forward(self, batch: Batch) -> Tensor:
+        """-> logits [pairs, labels], for each pair in the direction it was asked."""
+        embedded = self.network.get_input_embeddings()(batch.tokens.clamp(min=0))
+        if self.markers is not None:
+            markers = self.markers.index_select(0, (-1 - batch.tokens).clamp(min=0)).to(embedded.dtype)
+            embedded = torch.where(batch.tokens[:, None] < 0, markers, embedded)
+        layout = batch.layout
+        if self.architecture.packed:
+            inputs = {"position_ids": batch.positions[None], "layout": layout, "use_cache": False}
+            hidden = self.network(inputs_embeds=embedded[None], **inputs).last_hidden_state[0]
+        else:
+            output = self.network(inputs_embeds=layout.spread(embedded), attention_mask=layout.present.long())
+            hidden = layout.collect(output.last_hidden_state)
+        vectors = hidden.index_select(0, batch.readout.flatten()).float().unflatten(0, batch.readout.shape)
+        logits = self.head(vectors, batch.gaps)
+        return torch.where(batch.swapped[:, None], logits.index_select(1, self._inverses), logits)
+
+    def score(self, documents: Sequence[Document]) -> Probabilities:
+        """One row per relation of the documents, in order."""
+        pairs = sum(len(document.relations) for document in documents)
+        return self.score_passages(chain.from_iterable(self.encoder.encode(documents)), pairs)
+
+    def score_passages(self, passages: Iterable[Passage], pairs: int) -> Probabilities:
+        """Rows that no passage holds are left at zero."""
+        probabilities = np.zeros((pairs, len(self.labels)), dtype=np.float32)
+        with torch.inference_mode():
+            for batch in self.batches(passages):
+                probabilities[batch.rows] = self(batch).softmax(dim=1).cpu().numpy()
+        return probabilities
+
+    def _outside_adapter(self) -> dict[str, nn.Parameter]:
+        return {name: parameter for name, parameter in self.named_parameters() if not name.startswith("network.")}
+
+    def _new_markers(self) -> Tensor:
+        """Drawn like the backbone's own token embeddings."""
+        embeddings = self.network.get_input_embeddings()
+        sample: Tensor = embeddings(torch.randint(len(embeddings.weight), (1024,)).to(self.device)).float()
+        return sample.mean(0) + sample.std(0) * torch.randn(MARKERS, sample.shape[1]).to(self.device)
