@@ -31,16 +31,19 @@ class EventGraph:
     edge_probabilities: Tensor  # [edges, labels]: p_ij
     pairs: Tensor  # [2, pairs]: source over target
     pair_probabilities: Tensor  # [pairs, labels]
+    complete_sizes: tuple[int, ...]  # each document's events if all have every edge, in order of (i, j); else empty
 
     @classmethod
     def join(cls, graphs: Sequence[Self]) -> Self:
         offsets = np.cumsum([0, *(len(graph.nodes) for graph in graphs[:-1])]).tolist()
+        complete = all(graph.complete_sizes for graph in graphs)
         return cls(
             torch.cat([graph.nodes for graph in graphs]),
             torch.cat([graph.edges + offset for graph, offset in zip(graphs, offsets, strict=True)], dim=1),
             torch.cat([graph.edge_probabilities for graph in graphs]),
             torch.cat([graph.pairs + offset for graph, offset in zip(graphs, offsets, strict=True)], dim=1),
             torch.cat([graph.pair_probabilities for graph in graphs]),
+            tuple(size for graph in graphs for size in graph.complete_sizes) if complete else (),
         )
 
 
@@ -64,13 +67,20 @@ class GraphBuilder:
         count = len(document.events)
         pairs = np.array(document.pairs(), dtype=np.int64).reshape(-1, 2).T
         cells, features = self._scored_edges(pairs, probabilities, count)
-        if self.settings.joins_all(count):
+        complete = count > 1 and self.settings.joins_all(count)
+        if complete:
             grid = np.tile(self.uniform, (count * count, 1))
             grid[cells] = features
             cells = np.flatnonzero(~np.eye(count, dtype=bool))
             features = grid[cells]
-        edges = np.stack([cells % count, cells // count])
-        return EventGraph(*map(torch.tensor, (self._nodes(document), edges, features, pairs, probabilities)))
+        return EventGraph(
+            nodes=torch.tensor(self._nodes(document)),
+            edges=torch.tensor(np.stack([cells % count, cells // count])),
+            edge_probabilities=torch.tensor(features, dtype=torch.float32),
+            pairs=torch.tensor(pairs),
+            pair_probabilities=torch.tensor(probabilities, dtype=torch.float32),
+            complete_sizes=(count,) if complete else (),
+        )
 
     def batches(self, documents: Iterable[ScoredDocument], pairs: int) -> Iterator[EventGraph]:
         """Whole documents in their order, joined until they hold `pairs` pairs or enough edges to bound memory."""

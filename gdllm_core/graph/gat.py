@@ -4,6 +4,7 @@ from torch import Tensor, nn
 from torch.nn.functional import leaky_relu
 from torch_geometric.nn import GATConv
 
+from gdllm_core.graph.complete_attention import attend_to_all
 from gdllm_core.graph.event_graph import EventGraph
 from gdllm_core.graph.pair_classifier import PairClassifier
 from gdllm_core.graph.settings import GraphSettings
@@ -43,6 +44,10 @@ class Gat(nn.Module):
         """Logits [pairs, labels]."""
         events = graph.nodes
         for layer in self.layers:
-            events = leaky_relu(layer(events, graph.edges, graph.edge_probabilities), SLOPE)  # [events, heads * width]
+            if graph.complete_sizes:
+                events = attend_to_all(layer, events, graph)
+            else:
+                events = layer(events, graph.edges, graph.edge_probabilities)
+            events = leaky_relu(events, SLOPE)  # [events, heads * width]
         logits: Tensor = self.classifier(events.unflatten(1, (self.heads, -1)).mean(dim=1), graph)
         return logits
