@@ -23,10 +23,12 @@ class DecisionRule:
 
     @classmethod
     def fit(cls, labels: LabelSet, probabilities: Probabilities, gold: Indices) -> Self:
-        """The rule at the steady peak of micro-F1 on these pairs."""
+        """The rule at the steady peak of micro-F1 on these pairs, if it beats taking the likeliest label."""
         rules = [cls(labels, weight) for weight in VAGUE_WEIGHTS]
         curve = [rule.score(probabilities, gold) for rule in rules]
-        return rules[steady_peak(curve, SPREAD, preferred=VAGUE_WEIGHTS.index(1))]
+        plain = VAGUE_WEIGHTS.index(1)
+        peak = steady_peak(curve, SPREAD, preferred=plain)
+        return rules[peak if curve[peak] > curve[plain] else plain]
 
     def decide(self, probabilities: Probabilities) -> Indices:
         """The index of each pair's label."""
