@@ -1,0 +1,43 @@
+"""The commands. Each imports what it needs when it is called, so that `--help` answers at once."""
+
+import signal
+import sys
+
+import typer
+
+from gdllm_cli.corpus import corpus
+from gdllm_cli.register import register
+from gdllm_cli.run import run
+from gdllm_cli.up import up
+
+app = typer.Typer(
+    help="Learn how the events in a text are ordered in time.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (run, corpus, up, register):
+    app.command()(command)
+
+
+@app.callback()
+def before_any_command() -> None:
+    from gdllm_cli.terminal import show_logs
+
+    show_logs()
+
+
+def main() -> None:
+    from gdllm_core.errors import GdllmError
+    from gdllm_tasks.failures import explained
+
+    # Both unwind as Ctrl-C does, which closes open runs and stops servers.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
+    try:
+        with explained():
+            app()
+    except GdllmError as error:
+        sys.exit(f"Error: {error}")

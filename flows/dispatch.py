@@ -1,0 +1,67 @@
+"""Having a worker run a job, through crashes, retries and cancellation."""
+
+import logging
+import time
+from itertools import count
+from typing import Any, cast
+from uuid import UUID
+
+from prefect import get_client
+from prefect.client.schemas.objects import FlowRun
+from prefect.deployments import run_deployment
+from prefect.runtime import flow_run
+from prefect.states import Cancelling, State
+
+from gdllm_flows.states import BAD_INPUT, raise_failure
+from gdllm_tasks.artifacts import digest_of_value
+from gdllm_tasks.runs import FLOW_RUN
+from gdllm_tasks.stage import Job
+from gdllm_tasks.store import Store
+
+log = logging.getLogger(__name__)
+
+STAGE_FLOW = "gdllm-stage"
+ATTEMPTS = 3
+POLL_SECONDS = 1
+
+
+def dispatch(job: Job, store: Store) -> None:
+    """Runs the job's deployment until it completes. Bad input and a cancelled stage are not tried again."""
+    failures = 0
+    for attempt in count():
+        child = _start_or_attach(job, attempt)
+        if child.state and child.state.is_final() and not child.state.is_completed():
+            continue  # It failed before this flow run was retried.
+        state = _wait(child.id)
+        store.close({FLOW_RUN: str(child.id)})
+        failures += 1
+        if state.is_completed() or state.is_cancelled() or state.name == BAD_INPUT or failures == ATTEMPTS:
+            return raise_failure(state, prefix=f"{job.stage}: ")
+        log.warning("%s will be tried again. It ended %s: %s", job.stage, state.name, state.message)
+
+
+def _start_or_attach(job: Job, attempt: int) -> FlowRun:
+    """A retried parent asks with the same key, and so gets the run it started before rather than a second one."""
+    parameters = {"job": job.model_dump(mode="json")}
+    child = run_deployment(
+        f"{STAGE_FLOW}/{job.stage}",
+        parameters=parameters,
+        flow_run_name=f"{job.stage}-{flow_run.name}",
+        idempotency_key=digest_of_value((flow_run.id, parameters, attempt)),
+        timeout=0,
+    )
+    return cast(FlowRun, child)
+
+
+def _wait(child: UUID) -> State[Any]:
+    with get_client(sync_client=True) as client:
+        try:
+            while not ((state := client.read_flow_run(child).state) and state.is_final()):
+                time.sleep(POLL_SECONDS)
+        except BaseException:
+            # After a crash the stage goes on, for a retry to attach to. Only cancelling stops it.
+            own = client.read_flow_run(UUID(flow_run.id)).state
+            if own and (own.is_cancelling() or own.is_cancelled()):
+                client.set_flow_run_state(child, Cancelling(message="The pipeline run was cancelled."))
+            raise
+    return state

@@ -1,0 +1,34 @@
+"""Corpus → the documents that training may see, and the test labels apart."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from gdllm_core.corpora.catalog import load_corpus
+from gdllm_core.corpora.corpus import Corpus
+from gdllm_core.corpora.dataset import write_dataset
+from gdllm_core.storage import write_json
+from gdllm_tasks.artifacts import digest_of_value
+from gdllm_tasks.monitor import RunMonitor
+from gdllm_tasks.stage import Stage
+
+
+class Preprocess(Stage):
+    name = "preprocess"
+
+    @cached_property
+    def corpus(self) -> Corpus:
+        return load_corpus(self.settings.corpus)
+
+    @cached_property
+    def content(self) -> str:
+        return digest_of_value(self.corpus)
+
+    def parameters(self) -> Mapping[str, Any]:
+        return {"content": self.content}
+
+    def run(self, inputs: Mapping[str, Path], out: Path, monitor: RunMonitor) -> None:
+        write_dataset(self.corpus, out / "dataset", out / "answers")
+        dev = sorted(self.corpus.split("dev"), key=lambda document: document.id)
+        write_json(out / "corpus.json", {**self.corpus.summary(), "dev_digest": digest_of_value(dev)})
