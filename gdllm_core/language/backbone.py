@@ -40,7 +40,7 @@ class Architecture:
 def load_backbone(
     backbone: Backbone, dtype: torch.dtype, device: torch.device
 ) -> tuple[PreTrainedModel, PreTrainedTokenizerBase, Architecture]:
-    """The network that turns tokens into vectors (of an encoder-decoder, its encoder), with no pickle or remote code."""
+    """Of an encoder-decoder only the encoder is kept. No pickle and no remote code is loaded."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     source: dict[str, Any] = {"revision": backbone.revision, "trust_remote_code": False}

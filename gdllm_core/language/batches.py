@@ -69,7 +69,9 @@ def _batch(members: list[tuple[Passage, int]], first_position: int, device: torc
     return Batch(
         tokens=tensor(*(passage.tokens[shared:] for passage, shared in members)),
         positions=tensor(np.nonzero(own)[1] + first_position),
-        layout=Layout(tensor(paths), tensor(present), tensor(np.flatnonzero(own))),
+        layout=Layout(
+            tensor(paths), tensor(present), tensor(np.flatnonzero(own)), lengths.tolist(), own.sum(axis=1).tolist()
+        ),
         readout=tensor(*(path[passage.readout] for path, passage in zip(paths, passages, strict=True))),
         gaps=tensor(*(passage.gaps for passage in passages)),
         swapped=tensor(*(passage.swapped for passage in passages)),

@@ -1,5 +1,7 @@
 """What each `auto` in the hardware settings means on this machine."""
 
+import ctypes
+import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -23,6 +25,15 @@ def choose_dtype(hardware: HardwareSettings, device: torch.device) -> torch.dtyp
 def token_budget(hardware: HardwareSettings, device: torch.device) -> int:
     """Enough tokens a batch to fill the device, and on a CPU few enough to stay in its cache."""
     return hardware.batch_tokens or (1024 if device.type == "cpu" else 4096)
+
+
+def keep_freed_memory() -> None:
+    """Have glibc reuse one batch's activations for the next, rather than unmap them and fault them in again."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3  # from malloc.h
+        libc = ctypes.CDLL(None)
+        libc.mallopt(mmap_threshold, 32 << 20)
+        libc.mallopt(trim_threshold, -1)
 
 
 @contextmanager

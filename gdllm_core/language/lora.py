@@ -25,8 +25,9 @@ def adapt(network: PreTrainedModel, rank: int) -> PeftModel:
 
 def _forward(layer: Any, x: Tensor) -> Tensor:
     base, down, up = layer.base_layer, layer.lora_A["default"], layer.lora_B["default"]
-    y: Tensor = _AdaptedLinear.apply(x.flatten(0, -2), base.weight, base.bias, down.weight, up.weight)
-    return y.unflatten(0, x.shape[:-1])
+    weights = base.weight, base.bias, down.weight, up.weight
+    y: Tensor = _AdaptedLinear.apply(x.flatten(0, -2), *weights)  # type: ignore[no-untyped-call]
+    return y.view(*x.shape[:-1], -1)
 
 
 class _AdaptedLinear(torch.autograd.Function):
@@ -44,4 +45,4 @@ class _AdaptedLinear(torch.autograd.Function):
         x, low, weight, down, up = ctx.saved_tensors
         dlow = (dy @ up).mul_(SCALE)
         dx = (dy @ weight).addmm_(dlow, down) if ctx.needs_input_grad[0] else None
-        return dx, None, None, dlow.T @ x, dy.T @ low
+        return dx, None, None, dlow.T @ x, (low.T @ dy).T

@@ -1,5 +1,6 @@
 """Running one function on several devices at once, a process each."""
 
+import multiprocessing
 import os
 import socket
 from collections.abc import Callable, Mapping
@@ -8,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import torch
-import torch.multiprocessing
 from accelerate import Accelerator
+from torch.multiprocessing.spawn import ProcessRaisedException, start_processes
 
 from gdllm_core.errors import GdllmError, InputError
 from gdllm_core.language.hardware import explaining_out_of_memory
@@ -27,18 +28,18 @@ def run_on_devices(work: Work, processes: int, monitor: Monitor) -> None:
         raise InputError(f"hardware.processes is {processes}, but only {gpus} GPUs are visible.")
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    calls, theirs = torch.multiprocessing.Pipe()
-    failures = torch.multiprocessing.get_context("spawn").SimpleQueue()
+    calls, theirs = multiprocessing.Pipe()
+    failures = multiprocessing.get_context("spawn").SimpleQueue()
     threads = max(1, torch.get_num_threads() // processes)
     arguments = (work, processes, port, threads, theirs, failures)
-    children = torch.multiprocessing.spawn(_child, arguments, nprocs=processes, join=False)
+    children = start_processes(_child, arguments, nprocs=processes, join=False)
     try:
         while not children.join(timeout=0):
             if calls.poll(0.05):
                 method, values = calls.recv()
                 getattr(monitor, method)(*values)
                 calls.send(None)
-    except torch.multiprocessing.ProcessRaisedException:
+    except ProcessRaisedException:
         if failures.empty():
             raise
         raise failures.get() from None

@@ -22,9 +22,10 @@ from gdllm_core.labels import LabelSet
 from gdllm_core.language.backbone import Architecture, load_backbone
 from gdllm_core.language.batches import Batch, pack
 from gdllm_core.language.encodings import MARKERS, Encoder, Passage
-from gdllm_core.language.hardware import choose_dtype, token_budget
+from gdllm_core.language.hardware import choose_dtype, keep_freed_memory, token_budget
 from gdllm_core.language.heads import PairHead, SequenceHead
 from gdllm_core.language.hub import Backbone, resolve_backbone
+from gdllm_core.language.last_layer import LastLayer
 from gdllm_core.language.lora import adapt
 from gdllm_core.language.settings import Encoding, HardwareSettings
 from gdllm_core.pair_table import Probabilities
@@ -57,12 +58,15 @@ class Scorer(nn.Module):
         self.blueprint, self.architecture = blueprint, architecture
         self.labels = LabelSet(blueprint.labels)
         self.device = network.device
+        keep_freed_memory()
         self.budget = token_budget(hardware, self.device)
         invertible = None not in self.labels.inverses
         self._inverses = torch.tensor(self.labels.inverses if invertible else range(len(self.labels))).to(self.device)
         self.encoder = Encoder(tokenizer, architecture, blueprint.encoding, blueprint.window_tokens, invertible)
 
+        network.config.use_cache = False
         self.network: Any = adapt(network, blueprint.rank)
+        self._last_layer = LastLayer(network) if architecture.packed else None
         marked = blueprint.encoding == "marked"
         head = SequenceHead if marked and architecture.causal else PairHead
         self.head = head(network.config.hidden_size, len(self.labels)).to(self.device)
@@ -125,9 +129,10 @@ class Scorer(nn.Module):
             markers = self.markers.index_select(0, (-1 - batch.tokens).clamp(min=0)).to(embedded.dtype)
             embedded = torch.where(batch.tokens[:, None] < 0, markers, embedded)
         layout = batch.layout
-        if self.architecture.packed:
-            inputs = {"position_ids": batch.positions[None], "layout": layout, "use_cache": False}
-            hidden = self.network(inputs_embeds=embedded[None], **inputs).last_hidden_state[0]
+        if self._last_layer:
+            self._last_layer.wanted = batch.readout.unique()
+            inputs = {"position_ids": batch.positions[None], "layout": layout}
+            hidden = self.network(inputs_embeds=embedded[None], **inputs).last_hidden_state.squeeze(0)
         else:
             output = self.network(inputs_embeds=layout.spread(embedded), attention_mask=layout.present.long())
             hidden = layout.collect(output.last_hidden_state)
@@ -143,10 +148,13 @@ class Scorer(nn.Module):
     def score_passages(self, passages: Iterable[Passage], pairs: int) -> Probabilities:
         """Rows that no passage holds are left at zero."""
         probabilities = np.zeros((pairs, len(self.labels)), dtype=np.float32)
-        with torch.inference_mode():
-            for batch in self.batches(passages):
-                probabilities[batch.rows] = self(batch).softmax(dim=1).cpu().numpy()
+        for batch in self.batches(passages):
+            probabilities[batch.rows] = self.probabilities(batch)
         return probabilities
+
+    def probabilities(self, batch: Batch) -> Probabilities:
+        with torch.inference_mode():
+            return np.asarray(self(batch).softmax(dim=1).cpu())
 
     def _outside_adapter(self) -> dict[str, nn.Parameter]:
         return {name: parameter for name, parameter in self.named_parameters() if not name.startswith("network.")}

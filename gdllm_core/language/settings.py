@@ -16,7 +16,7 @@ class FinetuneSettings(Section):
     epochs: PositiveInt | None = None
     learning_rate: PositiveFloat = 5e-4
     rank: PositiveInt = 16
-    window_tokens: int = Field(256, ge=32)
+    window_tokens: int = Field(192, ge=32)
     step_pairs: PositiveInt = 32
 
 

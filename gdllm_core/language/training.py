@@ -31,7 +31,7 @@ from gdllm_core.settings import Settings
 def finetune(
     corpus: Corpus, backbone: Backbone, settings: Settings, out: Path, monitor: Monitor, resume: Path | None = None
 ) -> None:
-    """Train a scorer and save its best epoch on dev in `out`. `resume` is a file that `monitor.checkpoint` was given."""
+    """Train a scorer and save its best epoch on dev in `out`. `resume` is a file from `monitor.checkpoint`."""
     run_on_devices(partial(_finetune, corpus, backbone, settings, out, resume), settings.hardware.processes, monitor)
 
 

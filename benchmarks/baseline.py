@@ -1,0 +1,150 @@
+"""The baseline: AutoModelForSequenceClassification, PEFT and Trainer on one marked sequence per pair.
+
+Where there is a choice it takes the faster: pairs are tokenized before the clock starts, the marker embeddings stay
+frozen, and it runs in fp32 on a CPU that would have to emulate bf16.
+"""
+
+import tempfile
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+from peft import LoraConfig, get_peft_model
+from transformers import (
+    AutoModelForSequenceClassification,
+    AutoTokenizer,
+    DataCollatorWithPadding,
+    PrinterCallback,
+    Trainer,
+    TrainerCallback,
+    TrainingArguments,
+)
+from transformers.trainer_pt_utils import get_length_grouped_indices
+
+from benchmarks.job import DEVICE, Job, Timing, clock, sample
+from gdllm_core.corpora.catalog import load_corpus
+from gdllm_core.documents import Split
+from gdllm_core.language.backbone import Architecture
+from gdllm_core.language.encodings import Encoder
+
+Example = dict[str, Any]
+
+BATCH_SIZES = (16, 32, 64, 128, 256) if DEVICE.type == "cuda" else (8, 16, 32, 64)
+
+
+@dataclass(frozen=True)
+class Tuning:
+    batch_size: int = 16
+    attention: str = "sdpa"
+
+
+class Baseline:
+    def __init__(self, job: Job) -> None:
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        transformers.set_seed(job.settings.seed)
+        self.job, self.corpus = job, load_corpus(job.settings.corpus)
+        self.tokenizer = AutoTokenizer.from_pretrained(job.settings.model)
+        self.tokenizer.pad_token = self.tokenizer.pad_token or self.tokenizer.eos_token
+        self.tokenizer.padding_side = "right"
+        self.tokenizer.add_tokens(markers := ["[EV1]", "[/EV1]", "[EV2]", "[/EV2]"], special_tokens=True)
+        self._markers = np.array(self.tokenizer.convert_tokens_to_ids(markers))
+
+        config = job.config()
+        config.num_labels, config.pad_token_id = len(self.corpus.labels), self.tokenizer.pad_token_id
+        config.use_cache = False
+        classifier: Any = AutoModelForSequenceClassification
+        if job.shape:
+            with DEVICE:
+                model = classifier.from_config(config, dtype=job.dtype)
+        else:
+            model = classifier.from_pretrained(job.settings.model, config=config, dtype=job.dtype)
+            model.resize_token_embeddings(len(self.tokenizer), mean_resizing=False)
+        rank = job.settings.finetune.rank
+        lora = LoraConfig(task_type="SEQ_CLS", r=rank, lora_alpha=2 * rank, target_modules="all-linear")
+        self.model: Any = get_peft_model(model, lora)
+
+    def examples(self, split: Split) -> list[Example]:
+        """The very sequences that GDLLM's `marked` encoding reads."""
+        documents = self.corpus.split(split)
+        gold = [self.corpus.labels.names.index(r.label) for document in documents for r in document.relations]
+        encoder = Encoder(self.tokenizer, Architecture.of(self.model.config), "marked", 0, in_text_order=False)
+        examples = []
+        for passage in sorted(chain.from_iterable(encoder.encode(documents)), key=lambda passage: passage.rows[0]):
+            ids = np.where(passage.tokens < 0, self._markers[(-1 - passage.tokens).clip(0)], passage.tokens)
+            examples.append({"input_ids": ids.tolist(), "labels": gold[passage.rows[0]]})
+        return examples
+
+    def trainer(self, tuning: Tuning, examples: Any, callback: TrainerCallback, **arguments: Any) -> Trainer:
+        self.model.set_attn_implementation(tuning.attention)
+        settings = TrainingArguments(
+            tempfile.gettempdir(),
+            per_device_train_batch_size=tuning.batch_size,
+            per_device_eval_batch_size=tuning.batch_size,
+            bf16=self.job.dtype == torch.bfloat16,
+            use_cpu=DEVICE.type == "cpu",
+            seed=self.job.settings.seed,
+            save_strategy="no",
+            logging_strategy="no",
+            report_to="none",
+            disable_tqdm=True,
+            **arguments,
+        )
+        trainer = Trainer(self.model, settings, DataCollatorWithPadding(self.tokenizer), examples, callbacks=[callback])
+        trainer.remove_callback(PrinterCallback)
+        return trainer
+
+    def time(self, training: bool, tuning: Tuning, tokens: int) -> Timing:
+        """Batches are drawn from a whole length-grouped epoch, so they hold no more padding than its own."""
+        examples = self.examples("train")
+        lengths = [len(example["input_ids"]) for example in examples]
+        size = tuning.batch_size
+        order = get_length_grouped_indices(lengths, size) if training else np.argsort(lengths).tolist()
+        batches = [order[i : i + size] for i in range(0, len(order), size)]
+        padded = [len(batch) * max(lengths[i] for i in batch) for batch in batches]
+        chosen = sample(padded[:-1], tokens)
+        warm_up = padded.index(min(padded[:-1]))
+        dataset: Any = [examples[i] for batch in (warm_up, *chosen) for i in batches[batch]]
+
+        watch = _Stopwatch()
+        trainer = self.trainer(tuning, dataset, watch, num_train_epochs=1, train_sampling_strategy="sequential")
+        trainer.train() if training else trainer.predict(dataset)
+        return Timing(len(examples), sum(padded), sum(padded[i] for i in chosen) / (watch.times[-1] - watch.times[0]))
+
+
+class _Stopwatch(TrainerCallback):
+    def __init__(self) -> None:
+        self.times: list[float] = []
+
+    def on_step_end(self, *_: Any, **__: Any) -> None:
+        self.times.append(clock())
+
+    on_prediction_step = on_step_end
+
+
+def tune(job: Job, tokens: int) -> tuple[Tuning, Tuning]:
+    """The fastest attention kernel and then the fastest batch size, for training and for scoring."""
+    baseline = Baseline(job)
+
+    @cache
+    def seconds(training: bool, tuning: Tuning) -> float:
+        try:
+            return baseline.time(training, tuning, tokens).seconds
+        except torch.OutOfMemoryError:
+            return float("inf")
+
+    def search(training: bool) -> Tuning:
+        best = min((Tuning(attention=kernel) for kernel in ("sdpa", "eager")), key=partial(seconds, training))
+        return min((replace(best, batch_size=size) for size in BATCH_SIZES), key=partial(seconds, training))
+
+    return search(training=True), search(training=False)
+
+
+def measure(job: Job, tunings: tuple[Tuning, Tuning], tokens: int) -> tuple[Timing, Timing]:
+    """Training, and scoring."""
+    baseline = Baseline(job)
+    return baseline.time(True, tunings[0], tokens), baseline.time(False, tunings[1], tokens)

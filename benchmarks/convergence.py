@@ -1,0 +1,87 @@
+"""Dev micro-F1 after each epoch and the time it took, for the baseline and for GDLLM.
+
+python -m benchmarks.convergence --model FacebookAI/roberta-base --corpus tbdense
+"""
+
+import argparse
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.special import softmax
+from transformers import TrainerCallback
+
+from benchmarks.baseline import Baseline, Tuning
+from benchmarks.job import Job, clock
+from gdllm_core.corpora.catalog import load_corpus
+from gdllm_core.graph.decision import DecisionRule
+from gdllm_core.language.hub import resolve_backbone
+from gdllm_core.language.training import finetune
+from gdllm_core.monitor import Monitor
+from gdllm_core.settings import parse_overrides, resolve_settings
+
+
+class Curve(Monitor):
+    """(seconds, dev micro-F1) per epoch. The clock starts before the model loads."""
+
+    def __init__(self, side: str) -> None:
+        self.side, self.start = side, clock()
+        self.points: list[tuple[float, float]] = []
+
+    def metrics(self, step: int, values: Mapping[str, float]) -> None:
+        if (score := values.get("dev_micro_f1")) is not None:
+            self.points.append((seconds := clock() - self.start, score))
+            print(f"{self.side}, epoch {len(self.points)}: {score:.1%} after {seconds:.0f} s", flush=True)
+
+
+def train_baseline(job: Job, tuning: Tuning, epochs: int) -> Curve:
+    """Its F1 is taken under a decision rule fitted on dev, as GDLLM's is."""
+    curve = Curve("baseline")
+    baseline = Baseline(job)
+    dev: Any = sorted(baseline.examples("dev"), key=lambda example: len(example["input_ids"]))
+    gold = np.array([example["labels"] for example in dev])
+
+    class Validate(TrainerCallback):
+        def on_epoch_end(self, *_: Any, **__: Any) -> None:
+            scores = softmax(trainer.predict(dev).predictions, axis=1)
+            curve.metrics(
+                0, {"dev_micro_f1": DecisionRule.fit(baseline.corpus.labels, scores, gold).score(scores, gold)}
+            )
+
+    recipe = {"num_train_epochs": epochs, "learning_rate": job.settings.finetune.learning_rate, "warmup_steps": 0.08}
+    examples = baseline.examples("train")
+    trainer = baseline.trainer(tuning, examples, Validate(), train_sampling_strategy="group_by_length", **recipe)
+    trainer.train()
+    return curve
+
+
+def train_ours(job: Job) -> Curve:
+    settings = job.settings
+    curve = Curve(settings.encoding)
+    with tempfile.TemporaryDirectory() as out:
+        finetune(load_corpus(settings.corpus), resolve_backbone(settings.model), settings, Path(out), curve)
+    return curve
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model")
+    parser.add_argument("--corpus", default="tbdense")
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
+    parser.add_argument("--baseline-epochs", type=int, default=3)
+    parser.add_argument("--baseline-batch", type=int, default=Tuning.batch_size)
+    parser.add_argument("--baseline-attention", default=Tuning.attention)
+    options = parser.parse_args()
+    job = Job(resolve_settings(None, {"model": options.model, "corpus": options.corpus}, parse_overrides(options.set)))
+
+    stock = train_baseline(job, Tuning(options.baseline_batch, options.baseline_attention), options.baseline_epochs)
+    seconds, best = max(stock.points, key=lambda point: point[1])
+    reached = [time for time, score in train_ours(job).points if score >= best]
+    outcome = f"reached it {seconds / reached[0]:.1f} times sooner" if reached else "did not reach it"
+    print(f"The baseline's best was {best:.1%}. GDLLM {outcome}.")
+
+
+if __name__ == "__main__":
+    main()
