@@ -42,10 +42,10 @@ def measure(job: Job, tokens: int) -> tuple[Timing, Timing, int]:
     steps = plan_epoch(list(scorer.encoder.encode(documents)), settings.finetune.step_pairs, settings.seed, 0)
     sizes = [sum(len(batch.tokens) for batch in scorer.batches(step)) for step in steps]
     chosen = sample(sizes, tokens)
-    learner.step(steps[0], gold, 1e-5)
+    learner.step(steps[0], gold, 1e-5, 1e-5)
     start = clock()
     for i in chosen:
-        learner.step(steps[i], gold, 1e-5)
+        learner.step(steps[i], gold, 1e-5, 1e-5)
     training = Timing(len(gold), sum(sizes), sum(sizes[i] for i in chosen) / (clock() - start))
 
     scorer.merge()

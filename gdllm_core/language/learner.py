@@ -14,32 +14,34 @@ from gdllm_core.language.settings import HardwareSettings
 
 log = logging.getLogger(__name__)
 
-# LoRA's B matrices start at zero, and training converges sooner when they move faster than the rest (LoRA+).
-B_SPEEDUP = 4
+# The head starts from nothing and LoRA's B matrices from zero, so both learn faster than the rest (LoRA+).
+SPEEDUPS = {"head": 2, "lora_B": 2, "rest": 1}
 
 
 class Learner:
     def __init__(self, scorer: Scorer, hardware: HardwareSettings, accelerator: Accelerator) -> None:
         self.scorer, self._accelerator = scorer, accelerator
         self.weights = scorer.trainable()
-        groups = [
-            {"params": [weight for name, weight in self.weights.items() if ("lora_B" in name) == b], "speedup": speedup}
-            for b, speedup in ((False, 1), (True, B_SPEEDUP))
-        ]
+        parts: dict[str, list[Tensor]] = {part: [] for part in SPEEDUPS}
+        for name, weight in self.weights.items():
+            parts[next((part for part in SPEEDUPS if part in name.split(".")), "rest")].append(weight)
+        groups = [{"params": weights, "part": part} for part, weights in parts.items()]
         self.optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
         self._may_checkpoint = hardware.gradient_checkpointing == "auto"
         if hardware.gradient_checkpointing is True:
             scorer.recompute_activations()
 
-    def step(self, passages: Sequence[Passage], gold: Tensor, learning_rate: float) -> float:
+    def step(self, passages: Sequence[Passage], gold: Tensor, head_rate: float, adapter_rate: float) -> float:
         """Learn from the passages' pairs, whose labels `gold` holds by row, and return their mean loss."""
+        for group in self.optimizer.param_groups:
+            group["lr"] = SPEEDUPS[group["part"]] * (head_rate if group["part"] == "head" else adapter_rate)
+            for weight in group["params"]:
+                weight.requires_grad_(group["lr"] > 0)
         pairs = sum(len(passage.rows) for passage in passages)
         loss = self._backward_within_memory(self.share(passages), gold, pairs)
         if self._accelerator.num_processes > 1:
             loss = self._sum_over_processes(loss)
         torch.nn.utils.clip_grad_norm_(self.weights.values(), 1.0, foreach=True)
-        for group in self.optimizer.param_groups:
-            group["lr"] = learning_rate * group["speedup"]
         self.optimizer.step()
         return float(loss)
 
@@ -70,7 +72,7 @@ class Learner:
 
     def _sum_over_processes(self, loss: Tensor) -> Tensor:
         """One exchange a step. Processes run different numbers of batches, which DistributedDataParallel cannot."""
-        weights = list(self.weights.values())
+        weights = [weight for weight in self.weights.values() if weight.requires_grad]
         gradients = [torch.zeros_like(weight) if weight.grad is None else weight.grad for weight in weights]
         total: Tensor = self._accelerator.reduce(torch.cat([part.flatten() for part in (*gradients, loss)]), "sum")
         for weight, gradient in zip(weights, total[:-1].split([weight.numel() for weight in weights]), strict=True):

@@ -7,9 +7,10 @@ import numpy as np
 from gdllm_core.language.encodings import Passage
 
 # Unless told otherwise, training shows the model about this many pairs, within the range of epochs below.
-PAIRS_SHOWN = 25_000
+PAIRS_SHOWN = 20_000
 FEWEST_EPOCHS, MOST_EPOCHS = 2, 10
-WARM_UP = 0.08
+HEAD_ALONE = 0.08
+WARM_UP = 0.1
 
 
 def default_epochs(pairs: int) -> int:
@@ -38,7 +39,11 @@ def plan_epoch(groups: Sequence[list[Passage]], step_pairs: int, seed: int, epoc
     return steps
 
 
-def rate_factor(step: int, steps: int) -> float:
-    """A linear warm-up, then a linear decay to zero."""
-    done = (step + 0.5) / steps
-    return min(done / WARM_UP, (1 - done) / (1 - WARM_UP))
+def rate_factors(step: int, steps: int) -> tuple[float, float]:
+    """The head's and the adapter's share of their peak rates. Both end in a linear decay to zero.
+
+    The head learns alone at first. An adapter that starts with it learns how common each label is in the quickest
+    way, by giving every token the same vector, and does not recover.
+    """
+    decay = 1 - step / steps
+    return decay, min(decay, max(0, ((step + 1) / steps - HEAD_ALONE) / WARM_UP))

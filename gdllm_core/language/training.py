@@ -22,7 +22,7 @@ from gdllm_core.language.encodings import Passage
 from gdllm_core.language.hub import Backbone
 from gdllm_core.language.learner import Learner
 from gdllm_core.language.processes import run_on_devices
-from gdllm_core.language.schedule import default_epochs, plan_epoch, rate_factor
+from gdllm_core.language.schedule import default_epochs, plan_epoch, rate_factors
 from gdllm_core.language.scorer import Blueprint, Scorer
 from gdllm_core.monitor import Monitor
 from gdllm_core.settings import Settings
@@ -75,7 +75,8 @@ def _finetune(
     saved_at = time.monotonic()
     monitor.progress("Fine-tuning", state.step, len(steps))
     for passages, ends_epoch in steps[state.step :]:
-        loss = learner.step(passages, gold, recipe.learning_rate * rate_factor(state.step, len(steps)))
+        head, adapter = rate_factors(state.step, len(steps))
+        loss = learner.step(passages, gold, head * recipe.learning_rate, adapter * recipe.learning_rate)
         if not math.isfinite(loss):
             raise InputError(f"Training diverged at step {state.step + 1}. Lower finetune.learning_rate.")
         state.step += 1

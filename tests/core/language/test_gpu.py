@@ -36,7 +36,7 @@ def test_the_default_settings_train_and_score_within_24_gb(tiny_model, shape, en
     scorer = build_scorer(Job(settings, shape), corpus.labels)
     learner = Learner(scorer, settings.hardware, Accelerator())
     passages = list(chain.from_iterable(scorer.encoder.encode(corpus.documents)))[:256]
-    losses = [learner.step(passages, gold_labels(corpus.documents, corpus.labels), 1e-5) for _ in range(4)]
+    losses = [learner.step(passages, gold_labels(corpus.documents, corpus.labels), 1e-5, 1e-5) for _ in range(4)]
     assert losses[-1] < losses[0]
 
     scorer.merge()

@@ -5,6 +5,7 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
+from gdllm_core.corpora.sample import load_sample
 from gdllm_core.errors import InputError
 from gdllm_core.language import export, training
 from gdllm_core.language.hub import resolve_backbone
@@ -45,6 +46,24 @@ def test_the_loss_falls(train, kind, encoding):
     overrides = {"encoding": encoding, "finetune.epochs": 4, "finetune.learning_rate": 5e-3}
     losses = train("model", overrides, kind)[1].curves["train_loss"]
     assert np.mean(losses[-3:]) < 0.9 * losses[0]
+
+
+def test_the_head_learns_before_the_adapter_moves(train):
+    recorder = train("model", {"finetune.epochs": 5, "hardware.checkpoint_seconds": 1e-9})[1]
+    first, last = load_file(recorder.checkpoints[0]), load_file(recorder.checkpoints[-1])
+    adapters = [name for name in first if name.startswith("weight/") and "lora_B" in name]
+    assert first["optimizer/head.score.weight/exp_avg"].any()
+    assert not any(first[name].any() for name in adapters)
+    assert all(last[name].any() for name in adapters)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", [0, 1])
+def test_the_default_recipe_learns_with_the_default_model(tmp_path, seed):
+    """A recipe that collapses RoBERTa's vectors stays at the majority class, about 41 on the sample's dev set."""
+    settings, recorder = resolve_settings(None, {"seed": seed}), Recorder(tmp_path / "checkpoints")
+    training.finetune(load_sample(), resolve_backbone(settings.model), settings, tmp_path / "model", recorder)
+    assert max(recorder.curves["dev_micro_f1"]) > 0.5
 
 
 def test_one_seed_gives_one_result_and_another_seed_another(train):
