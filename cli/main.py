@@ -1,11 +1,13 @@
 """The commands. Each imports what it needs when it is called, so that `--help` answers at once."""
 
-import signal
+import atexit
+import gc
 import sys
 
 import typer
 
 from gdllm_cli.corpus import corpus
+from gdllm_cli.interrupts import unwind_on_signals
 from gdllm_cli.register import register
 from gdllm_cli.run import run
 from gdllm_cli.up import up
@@ -33,9 +35,10 @@ def main() -> None:
     from gdllm_core.errors import GdllmError
     from gdllm_tasks.failures import explained
 
-    # Both unwind as Ctrl-C does, which closes open runs and stops servers.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.default_int_handler)
+    # Searching the libraries' many lasting objects for garbage, during imports and at exit, takes seconds.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+    unwind_on_signals()
     try:
         with explained():
             app()

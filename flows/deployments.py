@@ -20,7 +20,6 @@ from gdllm_flows.abandoned import TAG
 from gdllm_flows.deployed import full_on_pools, stage, tidy
 from gdllm_flows.dispatch import STAGE_FLOW
 from gdllm_flows.pools import Pool
-from gdllm_flows.states import BAD_INPUT
 from gdllm_flows.workers import TEMPLATES
 from gdllm_tasks.execution import STAGES
 
@@ -32,10 +31,7 @@ LOST_RUNS = AutomationCore(
     name="gdllm-lost-runs",
     trigger=EventTrigger(
         after={"prefect.flow-run.heartbeat"},
-        expect={
-            f"prefect.flow-run.{name}"
-            for name in ("heartbeat", "Completed", "Failed", BAD_INPUT, "Cancelled", "Crashed")
-        },
+        expect={f"prefect.flow-run.{name}" for name in ("heartbeat", "Completed", "Failed", "Cancelled", "Crashed")},
         match_related=OUR_RUNS,
         for_each={"prefect.resource.id"},
         posture=Posture.Proactive,

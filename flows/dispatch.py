@@ -6,13 +6,13 @@ from itertools import count
 from typing import Any, cast
 from uuid import UUID
 
-from prefect import get_client
+from prefect import State, get_client
 from prefect.client.schemas.objects import FlowRun
 from prefect.deployments import run_deployment
 from prefect.runtime import flow_run
-from prefect.states import Cancelling, State
+from prefect.states import Cancelling
 
-from gdllm_flows.states import BAD_INPUT, raise_failure
+from gdllm_flows.states import is_bad_input, raise_failure
 from gdllm_tasks.artifacts import digest_of_value
 from gdllm_tasks.runs import FLOW_RUN
 from gdllm_tasks.stage import Job
@@ -35,7 +35,7 @@ def dispatch(job: Job, store: Store) -> None:
         state = _wait(child.id)
         store.close({FLOW_RUN: str(child.id)})
         failures += 1
-        if state.is_completed() or state.is_cancelled() or state.name == BAD_INPUT or failures == ATTEMPTS:
+        if state.is_completed() or state.is_cancelled() or is_bad_input(state) or failures == ATTEMPTS:
             return raise_failure(state, prefix=f"{job.stage}: ")
         log.warning("%s will be tried again. It ended %s: %s", job.stage, state.name, state.message)
 

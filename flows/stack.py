@@ -113,4 +113,4 @@ def _mlflow_server(port: int, database: str) -> Service:
 
 def _worker(pool: Pool) -> Service:
     command = ["prefect", "worker", "start", "--pool", pool.value, "--type", "process"]
-    return Service(pool.value, command, {"PREFECT_WORKER_QUERY_SECONDS": "1"})
+    return Service(pool.value, command, {"PREFECT_WORKER_QUERY_SECONDS": "2"})

@@ -4,12 +4,13 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, ParamSpec
 
-from prefect.states import Failed, State
+from prefect import State
+from prefect.states import Failed
 
 from gdllm_core.errors import GdllmError, InputError
 from gdllm_tasks.failures import explained
 
-BAD_INPUT = "BadInput"
+BAD_INPUT = "Bad input: "
 
 Arguments = ParamSpec("Arguments")
 
@@ -23,12 +24,17 @@ def reporting_failure(body: Callable[Arguments, None]) -> Callable[Arguments, St
             with explained():
                 body(*args, **kwargs)
         except GdllmError as error:
-            return Failed(name=BAD_INPUT if isinstance(error, InputError) else "Failed", message=str(error))
+            return Failed(message=f"{BAD_INPUT if isinstance(error, InputError) else ''}{error}")
         return None
 
     return reporting
 
 
+def is_bad_input(state: State[Any]) -> bool:
+    return (state.message or "").startswith(BAD_INPUT)
+
+
 def raise_failure(state: State[Any], prefix: str = "") -> None:
     if not state.is_completed():
-        raise (InputError if state.name == BAD_INPUT else GdllmError)(f"{prefix}{state.message or state.name}")
+        message = prefix + (state.message or str(state.name)).removeprefix(BAD_INPUT)
+        raise InputError(message) if is_bad_input(state) else GdllmError(message)

@@ -7,6 +7,7 @@ from mlflow.exceptions import MlflowException
 from pydantic import BaseModel, ConfigDict
 
 from gdllm_core.errors import GdllmError
+from gdllm_tasks.failures import redact
 from gdllm_tasks.store import Store
 
 
@@ -27,7 +28,8 @@ class Artifact(BaseModel):
         try:
             store.client.download_artifacts(self.run_id, self.path, str(folder))
         except MlflowException as error:
-            raise DamagedArtifactError(f"Cannot read {self.path} of MLflow run {self.run_id}: {error}") from error
+            cause = redact(str(error))
+            raise DamagedArtifactError(f"Cannot read {self.path} of MLflow run {self.run_id}: {cause}") from error
         if digest_of(folder / self.path) != self.digest:
             raise DamagedArtifactError(f"{self.path} of MLflow run {self.run_id} has changed since it was stored.")
         return folder / self.path

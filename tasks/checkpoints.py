@@ -6,9 +6,11 @@ from itertools import cycle
 from pathlib import Path, PurePosixPath
 
 from mlflow.entities import Run
+from mlflow.exceptions import MlflowException
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
 from gdllm_tasks.artifacts import Artifact, DamagedArtifactError, digest_of
+from gdllm_tasks.failures import redact
 from gdllm_tasks.runs import OpenRun
 
 log = logging.getLogger(__name__)
@@ -54,7 +56,11 @@ class Checkpoints:
         for run in self._holders():
             if run.info.run_id == self._run.id or run.info.status != "RUNNING":
                 store.client.set_tag(run.info.run_id, LATEST, "")
-                get_artifact_repository(run.info.artifact_uri, tracking_uri=store.uri).delete_artifacts(FOLDER)
+                files = get_artifact_repository(run.info.artifact_uri, tracking_uri=store.uri)
+                try:
+                    files.delete_artifacts(FOLDER)  # type: ignore[no-untyped-call]
+                except (MlflowException, OSError) as error:  # A server may let its users write but not delete.
+                    log.warning("Cannot delete the checkpoints of run %s: %s", run.info.run_id, redact(str(error)))
 
     def _holders(self) -> list[Run]:
         return [run for run in self._run.store.find(self._attempts) if run.data.tags.get(LATEST)]

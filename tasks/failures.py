@@ -32,13 +32,14 @@ def explained() -> Iterator[None]:
         message = redact(str(error))
         if no_room := NO_ROOM.search(message):
             raise GdllmError(
-                f"The disk is full ({no_room[0]}). Free some space under {home()}, the output folder and MLflow's "
-                "artifact store, then run again: finished stages and checkpoints are kept."
+                f"The disk is full ({no_room[0]}). Free some space in {home()}, the temporary folder, the output "
+                "folder or MLflow's artifact store, then run again: finished stages and checkpoints are kept."
             ) from None
         if isinstance(error, GdllmError):
             raise (InputError if isinstance(error, InputError) else GdllmError)(message) from None
         if type(error).__module__.startswith("mlflow."):
-            raise GdllmError(f"MLflow failed: {message}") from None
+            advice = " Add this address to the server's --allowed-hosts." if "Invalid Host header" in message else ""
+            raise GdllmError(f"MLflow failed: {message}{advice}") from None
         if isinstance(error, OSError):
             raise GdllmError(message) from None
         raise

@@ -31,7 +31,7 @@ def publish(pipeline: Pipeline, artifacts: Mapping[str, Artifact]) -> Results:
         artifacts[name].fetch(row.store, folder / "model")
     write_json(folder / "model" / "settings.json", settings)
 
-    metrics = read_json(artifacts["scores.json"].fetch(row.store, row.scratch)) | {
+    metrics: dict[str, Any] = read_json(artifacts["scores.json"].fetch(row.store, row.scratch)) | {
         "seconds": {name: stage.seconds for name, stage in pipeline.stages.items()},
         "reused": [name for name, stage in pipeline.stages.items() if stage.reused],
         "mlflow_run_id": row.id,

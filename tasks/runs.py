@@ -1,6 +1,7 @@
 """An open MLflow run, with a scratch folder whose lock shows that its process is alive."""
 
 import shutil
+import time
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
@@ -10,7 +11,6 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from mlflow.entities import Metric, Param, RunTag
 from mlflow.exceptions import MlflowException
-from mlflow.utils.time import get_current_time_millis
 
 from gdllm_core.home import home
 from gdllm_tasks.failures import redact
@@ -38,7 +38,7 @@ class OpenRun:
 
 
 def points(values: Mapping[str, float], step: int) -> list[Metric]:
-    return [Metric(name, value, get_current_time_millis(), step) for name, value in values.items()]
+    return [Metric(name, value, int(1000 * time.time()), step) for name, value in values.items()]
 
 
 @contextmanager

@@ -2,7 +2,9 @@
 
 import os
 import re
+import sqlite3
 from collections.abc import Mapping
+from contextlib import closing
 from pathlib import Path
 
 from filelock import FileLock
@@ -66,10 +68,16 @@ def local_uri() -> str:
     database.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(database.with_suffix(".lock")):
         if not database.exists():
-            # MLflow cannot open a database whose creation was interrupted, so it gets its name only when whole.
-            draft = database.with_name("draft.db")
-            for leftover in database.parent.glob("draft.db*"):
-                leftover.unlink()
-            MlflowClient(f"sqlite:///{draft}")
-            draft.rename(database)
+            _create(database)
     return f"sqlite:///{database}"
+
+
+def _create(database: Path) -> None:
+    """MLflow's migrations run in memory: on disk they take seconds longer, and cannot recover from an interruption."""
+    memory = "file::memory:?cache=shared"
+    draft = database.with_suffix(".draft")
+    with closing(sqlite3.connect(memory, uri=True)) as schema:
+        MlflowClient(f"sqlite:///{memory}&uri=true")
+        draft.unlink(missing_ok=True)
+        schema.execute("VACUUM INTO ?", [str(draft)])
+    draft.rename(database)
