@@ -33,7 +33,7 @@ from gdllm_core.language.encodings import Encoder
 
 Example = dict[str, Any]
 
-BATCH_SIZES = (16, 32, 64, 128, 256) if DEVICE.type == "cuda" else (8, 16, 32, 64)
+SMALLEST_BATCH, LARGEST_BATCH = 4, 512
 
 
 @dataclass(frozen=True)
@@ -127,7 +127,7 @@ class _Stopwatch(TrainerCallback):
 
 
 def tune(job: Job, tokens: int) -> tuple[Tuning, Tuning]:
-    """The fastest attention kernel and then the fastest batch size, for training and for scoring."""
+    """For training and for scoring: the faster attention kernel, then a batch size that beats half and twice it."""
     baseline = Baseline(job)
 
     @cache
@@ -139,7 +139,16 @@ def tune(job: Job, tokens: int) -> tuple[Tuning, Tuning]:
 
     def search(training: bool) -> Tuning:
         best = min((Tuning(attention=kernel) for kernel in ("sdpa", "eager")), key=partial(seconds, training))
-        return min((replace(best, batch_size=size) for size in BATCH_SIZES), key=partial(seconds, training))
+        while True:
+            sizes = (
+                best.batch_size,
+                min(2 * best.batch_size, LARGEST_BATCH),
+                max(best.batch_size // 2, SMALLEST_BATCH),
+            )
+            better = min((replace(best, batch_size=size) for size in sizes), key=partial(seconds, training))
+            if better == best:
+                return best
+            best = better
 
     return search(training=True), search(training=False)
 

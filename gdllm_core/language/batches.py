@@ -29,10 +29,24 @@ class Batch:
     rows: Indices  # [P]
 
 
-def pack(passages: Iterable[Passage], budget: int, architecture: Architecture, device: torch.device) -> Iterator[Batch]:
-    """Consecutive passages, at most `budget` tokens a batch unless one alone is longer.
+def pack(
+    passages: Iterable[Passage], budget: int, multiple: int, architecture: Architecture, device: torch.device
+) -> Iterator[Batch]:
+    """Consecutive passages, about `budget` tokens a batch unless one alone is longer, filled up to a `multiple`."""
+    for members in _fill(passages, budget, architecture):
+        if architecture.packed and (short := -sum(len(p.tokens) - shared for p, shared in members) % multiple):
+            like = members[0][0]
+            filler = Passage(
+                np.zeros(short, np.int64), like.rows[:0], like.readout[:0], like.gaps[:0], like.swapped[:0]
+            )
+            members.append((filler, 0))
+        yield _batch(members, architecture.first_position, device)
 
-    A decoder's token depends only on what precedes it, so a passage takes over the tokens that open the one before.
+
+def _fill(passages: Iterable[Passage], budget: int, architecture: Architecture) -> Iterator[list[tuple[Passage, int]]]:
+    """Each batch's passages, with how many of its first tokens each takes over from the one before.
+
+    Only a decoder shares tokens, since its vectors depend on nothing that follows them.
     """
     padded_budget = budget * (PADDED_ALLOWANCE if architecture.packed else 1)
     members: list[tuple[Passage, int]] = []
@@ -41,12 +55,12 @@ def pack(passages: Iterable[Passage], budget: int, architecture: Architecture, d
         length = len(passage.tokens)
         shared = _common_prefix(members[-1][0].tokens, passage.tokens) if members and architecture.causal else 0
         if members and (count + length - shared > budget or max(longest, length) * (len(members) + 1) > padded_budget):
-            yield _batch(members, architecture.first_position, device)
+            yield members
             members, count, longest, shared = [], 0, 0, 0
         members.append((passage, shared))
         count, longest = count + length - shared, max(longest, length)
     if members:
-        yield _batch(members, architecture.first_position, device)
+        yield members
 
 
 def _common_prefix(a: Indices, b: Indices) -> int:

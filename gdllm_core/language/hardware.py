@@ -27,6 +27,11 @@ def token_budget(hardware: HardwareSettings, device: torch.device) -> int:
     return hardware.batch_tokens or (1024 if device.type == "cpu" else 4096)
 
 
+def token_multiple(dtype: torch.dtype, device: torch.device) -> int:
+    """A CPU's bf16 kernels are compiled for each shape, so batches are rounded up to few distinct lengths."""
+    return 16 if device.type == "cpu" and dtype == torch.bfloat16 else 1
+
+
 def keep_freed_memory() -> None:
     """Have glibc reuse one batch's activations for the next, rather than unmap them and fault them in again."""
     if platform.libc_ver()[0] == "glibc":

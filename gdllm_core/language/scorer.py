@@ -22,7 +22,7 @@ from gdllm_core.labels import LabelSet
 from gdllm_core.language.backbone import Architecture, load_backbone
 from gdllm_core.language.batches import Batch, pack
 from gdllm_core.language.encodings import MARKERS, Encoder, Passage
-from gdllm_core.language.hardware import choose_dtype, keep_freed_memory, token_budget
+from gdllm_core.language.hardware import choose_dtype, keep_freed_memory, token_budget, token_multiple
 from gdllm_core.language.heads import PairHead, SequenceHead
 from gdllm_core.language.hub import Backbone, resolve_backbone
 from gdllm_core.language.last_layer import LastLayer
@@ -60,6 +60,7 @@ class Scorer(nn.Module):
         self.device = network.device
         keep_freed_memory()
         self.budget = token_budget(hardware, self.device)
+        self.multiple = token_multiple(network.dtype, self.device)
         invertible = None not in self.labels.inverses
         self._inverses = torch.tensor(self.labels.inverses if invertible else range(len(self.labels))).to(self.device)
         self.encoder = Encoder(tokenizer, architecture, blueprint.encoding, blueprint.window_tokens, invertible)
@@ -120,7 +121,7 @@ class Scorer(nn.Module):
         return {name: parameter for name, parameter in self.named_parameters() if parameter.requires_grad}
 
     def batches(self, passages: Iterable[Passage]) -> Iterator[Batch]:
-        return pack(passages, self.budget, self.architecture, self.device)
+        return pack(passages, self.budget, self.multiple, self.architecture, self.device)
 
     def forward(self, batch: Batch) -> Tensor:
         """-> logits [pairs, labels], for each pair in the direction it was asked."""

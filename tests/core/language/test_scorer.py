@@ -86,6 +86,15 @@ def test_the_gpus_attention_equals_the_cpus(make_scorer, corpus, kind, encoding,
     torch.testing.assert_close(gradients(scorer, documents), expected, atol=2e-3, rtol=2e-3)
 
 
+@pytest.mark.parametrize(("kind", "encoding"), MODELS[:4])
+def test_rounding_a_batchs_length_changes_no_score(make_scorer, corpus, kind, encoding):
+    scorer, documents = make_scorer(kind, encoding), corpus.documents[:2]
+    expected = scorer.score(documents)
+    scorer.multiple = 16
+    assert {len(batch.tokens) % 16 for batch in scorer.batches(passages_of(scorer, documents))} == {0}
+    np.testing.assert_allclose(scorer.score(documents), expected, atol=1e-4)
+
+
 def test_a_pair_asked_both_ways_shares_every_token(make_scorer, corpus):
     relations = (Relation("e1", "e2"), Relation("e2", "e1"))
     scores = make_scorer("llama", "marked").score([replace(corpus.documents[0], relations=relations)])
