@@ -45,20 +45,19 @@ def deployments(schedule: Schedule | None) -> list[RunnerDeployment]:
     cut_short = DeploymentEventTrigger(
         expect={"prefect.flow-run.Crashed", "prefect.flow-run.Cancelled"}, match_related=OUR_RUNS
     )
-    defined = [
+    alone = ConcurrencyLimitConfig(limit=1, collision_strategy=ConcurrencyLimitStrategy.CANCEL_NEW)
+    return [
         _deployment(full_on_pools, "full", Pool.ORCHESTRATOR, tags=[TAG]),
+        # Apart from `full`, so that skipping an overlapping run never cancels one that a person started.
+        _deployment(
+            full_on_pools, SCHEDULED, Pool.ORCHESTRATOR, tags=[TAG], schedule=schedule, concurrency_limit=alone
+        ),
         *(
             _deployment(stage, name, Pool.GPU if kind.needs_gpu else Pool.CPU, tags=[TAG, STAGE_FLOW])
             for name, kind in STAGES.items()
         ),
         _deployment(tidy, "mlflow-runs", Pool.ORCHESTRATOR, triggers=[cut_short]),
     ]
-    if schedule:
-        # Apart from `full`, so that skipping an overlapping run never cancels one that a person started.
-        alone = ConcurrencyLimitConfig(limit=1, collision_strategy=ConcurrencyLimitStrategy.CANCEL_NEW)
-        options = {"tags": [TAG], "schedule": schedule, "concurrency_limit": alone}
-        defined.append(_deployment(full_on_pools, SCHEDULED, Pool.ORCHESTRATOR, **options))
-    return defined
 
 
 def register(workers: str, job: Mapping[str, str], gpu_limit: int, schedule: Schedule | None) -> None:
@@ -80,8 +79,10 @@ def register(workers: str, job: Mapping[str, str], gpu_limit: int, schedule: Sch
         for deployment in deployments(schedule):
             deployment.apply()
         if schedule is None:
-            with suppress(ObjectNotFound):
-                client.delete_deployment(client.read_deployment_by_name(f"{full_on_pools.name}/{SCHEDULED}").id)
+            # The deployment stays: without it, Prefect could not end a run of it that is under way.
+            scheduled = client.read_deployment_by_name(f"{full_on_pools.name}/{SCHEDULED}")
+            for old in scheduled.schedules:
+                client.delete_deployment_schedule(scheduled.id, old.id)
         if existing := client.read_automations_by_name(LOST_RUNS.name):
             client.update_automation(existing[0].id, LOST_RUNS)
         else:

@@ -162,11 +162,15 @@ def test_a_scheduled_run_is_skipped_while_the_last_one_runs(cluster, store, undi
     eventually(lambda: runs("CANCELLED") and runs("RUNNING"), every=2)
     [only] = runs("RUNNING")
     assert only["parameters"]["overrides"]["finetune.epochs"] == "5000"
+    cluster.register("--schedule", "0 2 1 1 *")
+    assert [s["schedule"]["cron"] for s in cluster.api("/deployments/filter", query)[0]["schedules"]] == ["0 2 1 1 *"]
     cluster.register()
-    assert cluster.api("/deployments/filter", query) == []
+    assert cluster.api("/deployments/filter", query)[0]["schedules"] == []
+    assert runs("SCHEDULED") == []
     assert cluster.api("/automations/filter", {"automations": {"name": {"any_": ["gdllm-lost-runs"]}}})[1:] == []
     command("prefect", "flow-run", "cancel", only["id"], **cluster.environment)
     assert cluster.outcome(only["id"]) == "Cancelled"
+    assert "timed out" not in (cluster.state(only["id"])["message"] or "")
 
 
 def test_a_host_name_that_mlflow_refuses_is_explained(cluster, tmp_path):
