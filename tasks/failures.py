@@ -37,9 +37,11 @@ def explained() -> Iterator[None]:
             ) from None
         if isinstance(error, GdllmError):
             raise (InputError if isinstance(error, InputError) else GdllmError)(message) from None
-        if type(error).__module__.startswith("mlflow."):
+        # By name, since importing these libraries would slow every command down.
+        libraries = {kind.__module__.partition(".")[0] for kind in type(error).__mro__}
+        if "mlflow" in libraries:
             advice = " Add this address to the server's --allowed-hosts." if "Invalid Host header" in message else ""
             raise GdllmError(f"MLflow failed: {message}{advice}") from None
-        if isinstance(error, OSError):
+        if isinstance(error, OSError) or libraries & {"httpx", "httpx2"}:
             raise GdllmError(message) from None
         raise

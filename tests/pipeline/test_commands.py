@@ -1,5 +1,7 @@
 import json
 import socket
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
@@ -92,6 +94,21 @@ with sqlalchemy.create_engine("sqlite://").connect() as database:
     time.sleep(60)
 """
     assert command("python", "-c", script).stderr.endswith("KeyboardInterrupt\n")
+
+
+def test_register_reports_a_server_that_refuses_it(tmp_path):
+    class Refusal(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_error(401)
+
+    with HTTPServer(("127.0.0.1", 0), Refusal) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        address = f"http://127.0.0.1:{server.server_port}/api"
+        result = command("gdllm", "register", PREFECT_API_URL=address, PREFECT_HOME=str(tmp_path))
+        server.shutdown()
+    assert result.returncode == 1
+    assert "401 Unauthorized" in result.stderr
+    assert "Traceback" not in result.stderr
 
 
 def test_up_says_which_port_is_taken():
