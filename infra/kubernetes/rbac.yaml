@@ -8,7 +8,7 @@ kind: Role
 metadata:
   name: worker
 rules:
-  # To start a job, notice that it died, and remove one that is cancelled before it starts.
+  # To start a job, notice that it died, and remove one that is cancelled as it is submitted.
   - apiGroups: [batch]
     resources: [jobs]
     verbs: [create, get, list, watch, delete]
