@@ -22,4 +22,4 @@ lint: install
 	PATH="$(abspath $(BIN)):$$PATH" .ci/typecheck
 	$(BIN)/lint-imports
 
--include infra/infra.mk
+include infra/infra.mk

@@ -43,9 +43,12 @@ def dispatch(job: Job, store: Store) -> None:
 def _start_or_attach(job: Job, attempt: int) -> FlowRun:
     """A retried parent asks with the same key, and so gets the run it started before rather than a second one."""
     parameters = {"job": job.model_dump(mode="json")}
+    processes = job.settings.hardware.processes
     child = run_deployment(
         f"{STAGE_FLOW}/{job.stage}",
         parameters=parameters,
+        # Only the templates of pools with GPUs have this variable. The others ignore it.
+        job_variables={"gpus": processes} if processes > 1 else None,
         flow_run_name=f"{job.stage}-{flow_run.name}",
         idempotency_key=digest_of_value((flow_run.id, parameters, attempt)),
         timeout=0,

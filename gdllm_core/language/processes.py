@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import socket
+import tempfile
 from collections.abc import Callable, Mapping
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -26,12 +27,11 @@ def run_on_devices(work: Work, processes: int, monitor: Monitor) -> None:
             return work(Accelerator(), monitor)
     if 0 < (gpus := torch.cuda.device_count()) < processes:
         raise InputError(f"hardware.processes is {processes}, but only {gpus} GPUs are visible.")
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
     calls, theirs = multiprocessing.Pipe()
     failures = multiprocessing.get_context("spawn").SimpleQueue()
     threads = max(1, torch.get_num_threads() // processes)
-    arguments = (work, processes, port, threads, theirs, failures)
+    meeting = tempfile.TemporaryDirectory()
+    arguments = (work, processes, Path(meeting.name, "store"), threads, theirs, failures)
     children = start_processes(_child, arguments, nprocs=processes, join=False)
     try:
         while not children.join(timeout=0):
@@ -47,14 +47,19 @@ def run_on_devices(work: Work, processes: int, monitor: Monitor) -> None:
         for child in children.processes:
             child.kill()
             child.join()
+        meeting.cleanup()
 
 
-def _child(rank: int, work: Work, processes: int, port: int, threads: int, calls: Connection, failures: Any) -> None:
+def _child(rank: int, work: Work, processes: int, store: Path, threads: int, calls: Connection, failures: Any) -> None:
     place = {"RANK": rank, "LOCAL_RANK": rank, "WORLD_SIZE": processes, "LOCAL_WORLD_SIZE": processes}
-    place |= {"MASTER_PORT": port, "OMP_NUM_THREADS": threads}
-    os.environ.update({name: str(value) for name, value in place.items()}, MASTER_ADDR="127.0.0.1")
+    os.environ.update({name: str(value) for name, value in place.items()}, OMP_NUM_THREADS=str(threads))
+    # The processes meet in a file and talk over loopback. By default they would listen to the network.
+    _, loopback = socket.if_nameindex()[0]
+    os.environ.update(GLOO_SOCKET_IFNAME=loopback, NCCL_SOCKET_IFNAME=loopback)
     torch.set_num_threads(threads)
-    accelerator = Accelerator(cpu=not torch.cuda.is_available())
+    on_cpu = not torch.cuda.is_available()
+    torch.distributed.init_process_group("gloo" if on_cpu else "nccl", store.as_uri(), rank=rank, world_size=processes)
+    accelerator = Accelerator(cpu=on_cpu)
     try:
         with explaining_out_of_memory():
             work(accelerator, _Relay(calls) if accelerator.is_main_process else Monitor())

@@ -17,7 +17,7 @@ pytestmark = pytest.mark.slow
 SETTINGS = {
     "GDLLM_CPU_IMAGE": "gdllm:cpu-2",
     "GDLLM_GPU_IMAGE": "gdllm:cuda-2",
-    "GDLLM_GPUS": "2",
+    "GDLLM_GPUS": "1",
     "GDLLM_GPU_LIMIT": "3",
     "GDLLM_DATA": "own-data",
 }
@@ -67,7 +67,7 @@ def stack(cluster, workloads, host):
 @pytest.fixture(scope="module")
 def jobs(cluster, stack):
     """The Jobs of one run of the sample, by stage. Each one's container is run as it appears."""
-    flow_run = stack.submit()
+    flow_run = stack.submit(overrides="finetune.epochs=1 hardware.processes=2")
     seen = {}
 
     def run_new_jobs():
@@ -169,6 +169,16 @@ def test_secrets_reach_jobs_by_reference(stack, jobs):
         assert sources.get("HF_TOKEN") == (token if stage in {"orchestrator", *GPU_STAGES} else None)
     stack.assert_no_secret_was_written()
     stack.assert_servers_ask_for_a_password()
+
+
+def test_cancelling_removes_a_job_that_has_not_started(cluster, stack):
+    flow_run = stack.submit()
+    job_of(cluster, flow_run)
+    eventually(lambda: stack.prefect(f"/flow_runs/{flow_run}", "GET")["infrastructure_pid"], every=1)
+    stack.prefect(f"/flow_runs/{flow_run}/set_state", state={"type": "CANCELLING"})
+    assert eventually(lambda: stack.ended(flow_run), every=2, patience=180)["type"] == "CANCELLED"
+    # This cluster has no garbage collector to finish a deletion.
+    assert eventually(lambda: "deletionTimestamp" in job_of(cluster, flow_run)["metadata"], every=2, patience=60)
 
 
 def test_a_job_that_dies_crashes_its_run_and_the_workers_were_refused_nothing(cluster, stack):
