@@ -36,7 +36,7 @@ class Curve(Monitor):
             print(f"{self.side}, epoch {len(self.points)}: {score:.1%} after {seconds:.0f} s", flush=True)
 
 
-def train_baseline(job: Job, tuning: Tuning, epochs: int) -> Curve:
+def train_baseline(job: Job, tuning: Tuning, epochs: int, rate: float) -> Curve:
     """Its F1 is taken under a decision rule fitted on dev, as GDLLM's is."""
     curve = Curve("baseline")
     baseline = Baseline(job)
@@ -50,7 +50,7 @@ def train_baseline(job: Job, tuning: Tuning, epochs: int) -> Curve:
                 0, {"dev_micro_f1": DecisionRule.fit(baseline.corpus.labels, scores, gold).score(scores, gold)}
             )
 
-    recipe = {"num_train_epochs": epochs, "learning_rate": job.settings.finetune.learning_rate, "warmup_steps": 0.08}
+    recipe = {"num_train_epochs": epochs, "learning_rate": rate, "warmup_steps": 0.1}
     examples = baseline.examples("train")
     trainer = baseline.trainer(tuning, examples, Validate(), train_sampling_strategy="group_by_length", **recipe)
     trainer.train()
@@ -71,12 +71,14 @@ def main() -> None:
     parser.add_argument("--corpus", default="tbdense")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     parser.add_argument("--baseline-epochs", type=int, default=3)
+    parser.add_argument("--baseline-rate", type=float, default=1e-4, help="at 3e-4, RoBERTa-base can fail to learn")
     parser.add_argument("--baseline-batch", type=int, default=Tuning.batch_size)
     parser.add_argument("--baseline-attention", default=Tuning.attention)
     options = parser.parse_args()
     job = Job(resolve_settings(None, {"model": options.model, "corpus": options.corpus}, parse_overrides(options.set)))
 
-    stock = train_baseline(job, Tuning(options.baseline_batch, options.baseline_attention), options.baseline_epochs)
+    tuning = Tuning(options.baseline_batch, options.baseline_attention)
+    stock = train_baseline(job, tuning, options.baseline_epochs, options.baseline_rate)
     seconds, best = max(stock.points, key=lambda point: point[1])
     reached = [time for time, score in train_ours(job).points if score >= best]
     outcome = f"reached it {seconds / reached[0]:.1f} times sooner" if reached else "did not reach it"
