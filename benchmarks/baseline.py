@@ -30,6 +30,8 @@ from gdllm_core.corpora.catalog import load_corpus
 from gdllm_core.documents import Split
 from gdllm_core.language.backbone import Architecture
 from gdllm_core.language.encodings import Encoder
+from gdllm_core.language.lora import SCALE
+from gdllm_core.pair_table import gold_indices
 
 Example = dict[str, Any]
 
@@ -65,13 +67,13 @@ class Baseline:
             model = classifier.from_pretrained(job.settings.model, config=config, dtype=job.dtype)
             model.resize_token_embeddings(len(self.tokenizer), mean_resizing=False)
         rank = job.settings.finetune.rank
-        lora = LoraConfig(task_type="SEQ_CLS", r=rank, lora_alpha=2 * rank, target_modules="all-linear")
+        lora = LoraConfig(task_type="SEQ_CLS", r=rank, lora_alpha=SCALE * rank, target_modules="all-linear")
         self.model: Any = get_peft_model(model, lora)
 
     def examples(self, split: Split) -> list[Example]:
         """The very sequences that GDLLM's `marked` encoding reads."""
         documents = self.corpus.split(split)
-        gold = [self.corpus.labels.names.index(r.label) for document in documents for r in document.relations]
+        gold = gold_indices(documents, self.corpus.labels).tolist()
         encoder = Encoder(self.tokenizer, Architecture.of(self.model.config), "marked", 0, in_text_order=False)
         examples = []
         for passage in sorted(chain.from_iterable(encoder.encode(documents)), key=lambda passage: passage.rows[0]):

@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeRemainingColumn
 
 from gdllm_core.monitor import Monitor
+from gdllm_tasks import LOGGERS
 from gdllm_tasks.failures import redact
 
 stdout = Console(markup=False, highlight=False, emoji=False)
@@ -26,7 +27,7 @@ class _LogLines(logging.Handler):
 
 
 def show_logs() -> None:
-    for package in ("gdllm_core", "gdllm_tasks", "gdllm_flows"):
+    for package in LOGGERS:
         logger = logging.getLogger(package)
         logger.handlers, logger.propagate = [_LogLines()], False
         logger.setLevel(logging.INFO)

@@ -14,6 +14,7 @@ from gdllm_flows.abandoned import close_abandoned_runs
 from gdllm_flows.dispatch import STAGE_FLOW, dispatch
 from gdllm_flows.full import full
 from gdllm_flows.states import reporting_failure
+from gdllm_tasks import LOGGERS
 from gdllm_tasks.execution import execute
 from gdllm_tasks.pipeline import Request, open_pipeline
 from gdllm_tasks.runs import FLOW_RUN
@@ -23,7 +24,7 @@ from gdllm_tasks.store import Store
 log = logging.getLogger(__name__)
 
 # Prefect sends these loggers' records to its server, but leaves them at the level of a warning.
-for package in ("gdllm_core", "gdllm_tasks", "gdllm_flows"):
+for package in LOGGERS:
     logging.getLogger(package).setLevel(logging.INFO)
 
 

@@ -11,14 +11,14 @@ from pydantic import Field, NonNegativeInt, ValidationError
 from gdllm_core.errors import InputError
 from gdllm_core.section import Section
 from gdllm_flows.pools import Pool
-from gdllm_tasks import QUIET_ENVIRONMENT
+from gdllm_tasks import LOGGERS, QUIET_ENVIRONMENT
 
 Template = dict[str, Any]
 
 # Every job needs these, whatever runs it. A job without frequent heartbeats is taken for lost.
 JOB_ENVIRONMENT = QUIET_ENVIRONMENT | {
     "PREFECT_FLOWS_HEARTBEAT_FREQUENCY": "30",
-    "PREFECT_LOGGING_EXTRA_LOGGERS": "gdllm_core,gdllm_tasks,gdllm_flows",
+    "PREFECT_LOGGING_EXTRA_LOGGERS": ",".join(LOGGERS),
 }
 
 # The images' user and folders.

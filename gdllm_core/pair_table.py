@@ -45,3 +45,9 @@ def read_table(path: Path) -> pa.Table:
 
 def probabilities_of(table: pa.Table, labels: LabelSet) -> Probabilities:
     return np.stack([table[f"p_{name}"].to_numpy() for name in labels.names], axis=1)
+
+
+def gold_indices(documents: Sequence[Document], labels: LabelSet) -> NDArray[np.int64]:
+    """For each row, the index of its annotated label."""
+    index: dict[str | None, int] = {name: i for i, name in enumerate(labels.names)}
+    return np.array([index[r.label] for document in documents for r in document.relations], dtype=np.int64)

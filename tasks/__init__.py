@@ -2,6 +2,9 @@
 
 import os
 
+# The packages whose log records are shown to the user.
+LOGGERS = ("gdllm_core", "gdllm_tasks", "gdllm_flows")
+
 # The libraries read these as they are imported, so they are set before any module of this package loads.
 QUIET_ENVIRONMENT = {
     "DO_NOT_TRACK": "1",

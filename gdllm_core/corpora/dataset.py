@@ -5,7 +5,7 @@ from pathlib import Path
 
 from gdllm_core.corpora.corpus import Corpus
 from gdllm_core.corpora.jsonl import read_jsonl, write_jsonl
-from gdllm_core.documents import Document, Relation
+from gdllm_core.documents import SPLITS, Document, Relation
 from gdllm_core.errors import InputError
 from gdllm_core.labels import LabelSet
 from gdllm_core.storage import read_json, write_json
@@ -35,7 +35,7 @@ def _check_trainable(corpus: Corpus) -> None:
     for document in corpus.documents:
         if any(relation.label is None for relation in document.relations):
             raise InputError(f"{corpus.name}: a relation of document '{document.id}' has no label.")
-    for split in ("train", "dev", "test"):
+    for split in SPLITS:
         if not any(document.relations for document in corpus.split(split)):
             raise InputError(
                 f'{corpus.name}: the {split} split has no labelled pairs. Set "split": "{split}" on some documents, '

@@ -11,9 +11,10 @@ from gdllm_core.graph.curves import steady_peak
 from gdllm_core.graph.decision import DecisionRule
 from gdllm_core.graph.event_graph import event_types
 from gdllm_core.graph.model import GraphModel, one_thread
-from gdllm_core.graph.scored_pairs import ScoredPairs, gold_indices
+from gdllm_core.graph.scored_pairs import ScoredPairs
 from gdllm_core.graph.settings import GraphSettings
 from gdllm_core.monitor import Monitor
+from gdllm_core.pair_table import gold_indices
 
 EPOCH_SPREAD = 1
 

@@ -12,7 +12,7 @@ from gdllm_core.corpora.corpus import Corpus
 from gdllm_core.documents import Document, Split
 from gdllm_core.errors import InputError
 from gdllm_core.labels import LabelSet
-from gdllm_core.pair_table import Probabilities, probabilities_of, read_table, schema
+from gdllm_core.pair_table import Probabilities, gold_indices, probabilities_of, read_table, schema
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,8 +67,3 @@ class ScoredPairs:
     def gold(self) -> NDArray[np.int64]:
         """For each row, the index of its annotated label."""
         return gold_indices(self.documents, self.labels)
-
-
-def gold_indices(documents: Sequence[Document], labels: LabelSet) -> NDArray[np.int64]:
-    index: dict[str | None, int] = {name: i for i, name in enumerate(labels.names)}
-    return np.array([index[r.label] for document in documents for r in document.relations], dtype=np.int64)

@@ -61,7 +61,8 @@ def attend_at_once(query: Tensor, key: Tensor, value: Tensor, layout: Layout, ca
 def attend_in_turn(query: Tensor, key: Tensor, value: Tensor, layout: Layout, causal: bool, scale: float) -> Tensor:
     """One call a sequence, for just the tokens that it adds: on a CPU, padding costs more than calls."""
     if layout.added != layout.lengths:
-        key, value = (x.index_select(0, layout.paths[layout.present]) for x in (key, value))
+        seen = layout.paths[layout.present]
+        key, value = key.index_select(0, seen), value.index_select(0, seen)
     longest = max(layout.lengths)
     future = query.new_full((longest, longest), -torch.inf).triu_(1) if causal else None
     mixed = []

@@ -25,6 +25,7 @@ from gdllm_core.language.processes import run_on_devices
 from gdllm_core.language.schedule import default_epochs, plan_epoch, rate_factors
 from gdllm_core.language.scorer import Blueprint, Scorer
 from gdllm_core.monitor import Monitor
+from gdllm_core.pair_table import gold_indices
 from gdllm_core.settings import Settings
 
 
@@ -46,7 +47,7 @@ def blueprint_for(backbone: Backbone, labels: LabelSet, settings: Settings) -> B
 
 
 def gold_labels(documents: Sequence[Document], labels: LabelSet) -> Tensor:
-    return torch.tensor([labels.names.index(r.label) for document in documents for r in document.relations])
+    return torch.from_numpy(gold_indices(documents, labels))
 
 
 def _finetune(
