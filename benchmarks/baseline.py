@@ -65,7 +65,9 @@ class Baseline:
                 model = classifier.from_config(config, dtype=job.dtype)
         else:
             model = classifier.from_pretrained(job.settings.model, config=config, dtype=job.dtype)
-            model.resize_token_embeddings(len(self.tokenizer), mean_resizing=False)
+            embeddings = model.resize_token_embeddings(len(self.tokenizer), mean_resizing=False).weight.data
+            # Frozen markers must differ from the start, and new rows are all close to zero.
+            embeddings[self._markers] = embeddings[self.tokenizer.convert_tokens_to_ids(list("[]{}"))]
         rank = job.settings.finetune.rank
         lora = LoraConfig(task_type="SEQ_CLS", r=rank, lora_alpha=SCALE * rank, target_modules="all-linear")
         self.model: Any = get_peft_model(model, lora)

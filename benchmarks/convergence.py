@@ -5,7 +5,8 @@ python -m benchmarks.convergence --model FacebookAI/roberta-base --corpus tbdens
 
 import argparse
 import tempfile
-from collections.abc import Mapping
+import time
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -26,19 +27,18 @@ from gdllm_core.settings import parse_overrides, resolve_settings
 class Curve(Monitor):
     """(seconds, dev micro-F1) per epoch. The clock starts before the model loads."""
 
-    def __init__(self, side: str) -> None:
-        self.side, self.start = side, clock()
+    def __init__(self, side: str, timer: Callable[[], float]) -> None:
+        self.side, self.timer, self.start = side, timer, timer()
         self.points: list[tuple[float, float]] = []
 
     def metrics(self, step: int, values: Mapping[str, float]) -> None:
         if (score := values.get("dev_micro_f1")) is not None:
-            self.points.append((seconds := clock() - self.start, score))
+            self.points.append((seconds := self.timer() - self.start, score))
             print(f"{self.side}, epoch {len(self.points)}: {score:.1%} after {seconds:.0f} s", flush=True)
 
 
-def train_baseline(job: Job, tuning: Tuning, epochs: int, rate: float) -> Curve:
+def train_baseline(job: Job, tuning: Tuning, epochs: int, rate: float, curve: Curve) -> Curve:
     """Its F1 is taken under a decision rule fitted on dev, as GDLLM's is."""
-    curve = Curve("baseline")
     baseline = Baseline(job)
     dev: Any = sorted(baseline.examples("dev"), key=lambda example: len(example["input_ids"]))
     gold = np.array([example["labels"] for example in dev])
@@ -57,9 +57,8 @@ def train_baseline(job: Job, tuning: Tuning, epochs: int, rate: float) -> Curve:
     return curve
 
 
-def train_ours(job: Job) -> Curve:
+def train_ours(job: Job, curve: Curve) -> Curve:
     settings = job.settings
-    curve = Curve(settings.encoding)
     with tempfile.TemporaryDirectory() as out:
         finetune(load_corpus(settings.corpus), resolve_backbone(settings.model), settings, Path(out), curve)
     return curve
@@ -71,16 +70,21 @@ def main() -> None:
     parser.add_argument("--corpus", default="tbdense")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     parser.add_argument("--baseline-epochs", type=int, default=3)
-    parser.add_argument("--baseline-rate", type=float, default=1e-4, help="at 3e-4, RoBERTa-base can fail to learn")
+    parser.add_argument("--baseline-rate", type=float, default=2e-4)
     parser.add_argument("--baseline-batch", type=int, default=Tuning.batch_size)
     parser.add_argument("--baseline-attention", default=Tuning.attention)
+    parser.add_argument(
+        "--processor-time", action="store_true", help="with OMP_NUM_THREADS=1, for a machine that has other work"
+    )
     options = parser.parse_args()
+    timer = time.process_time if options.processor_time else clock
     job = Job(resolve_settings(None, {"model": options.model, "corpus": options.corpus}, parse_overrides(options.set)))
 
     tuning = Tuning(options.baseline_batch, options.baseline_attention)
-    stock = train_baseline(job, tuning, options.baseline_epochs, options.baseline_rate)
+    stock = train_baseline(job, tuning, options.baseline_epochs, options.baseline_rate, Curve("baseline", timer))
     seconds, best = max(stock.points, key=lambda point: point[1])
-    reached = [time for time, score in train_ours(job).points if score >= best]
+    ours = train_ours(job, Curve(job.settings.encoding, timer))
+    reached = [taken for taken, score in ours.points if score >= best]
     outcome = f"reached it {seconds / reached[0]:.1f} times sooner" if reached else "did not reach it"
     print(f"The baseline's best was {best:.1%}. GDLLM {outcome}.")
 

@@ -47,7 +47,9 @@ def test_tuning_climbs_to_the_fastest_setting(job, monkeypatch):
 
 
 def test_both_curves_have_a_point_per_epoch(job):
-    curves = convergence.train_baseline(job, baseline.Tuning(), 2, 1e-4), convergence.train_ours(job)
+    curves = [convergence.Curve(side, clock) for side in ("baseline", "ours")]
+    convergence.train_baseline(job, baseline.Tuning(), 2, 1e-4, curves[0])
+    convergence.train_ours(job, curves[1])
     assert [len(curve.points) for curve in curves] == [2, 2]
 
 
