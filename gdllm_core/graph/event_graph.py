@@ -64,7 +64,7 @@ class GraphBuilder:
         self.reversal = np.stack([self.uniform if i is None else one_hot[i] for i in labels.inverses])
 
     def build(self, document: Document, probabilities: Probabilities) -> EventGraph:
-        count = len(document.events)
+        count, probabilities = len(document.events), self._evidence(probabilities)
         pairs = np.array(document.pairs(), dtype=np.int64).reshape(-1, 2).T
         cells, features = self._scored_edges(pairs, probabilities, count)
         complete = count > 1 and self.settings.joins_all(count)
@@ -95,6 +95,12 @@ class GraphBuilder:
                 graphs, held_pairs, held_edges = [], 0, 0
         if graphs:
             yield EventGraph.join(graphs)
+
+    def _evidence(self, probabilities: Probabilities) -> Probabilities:
+        """What the graph is told of the language model's answers. The paper's ablations tell it less."""
+        if self.settings.evidence == "hard":
+            return np.eye(len(self.uniform), dtype=np.float32)[probabilities.argmax(axis=1)]
+        return probabilities if self.settings.evidence == "soft" else np.tile(self.uniform, (len(probabilities), 1))
 
     def _nodes(self, document: Document) -> NDArray[np.float32]:
         order = np.arange(len(document.events))

@@ -10,6 +10,7 @@ from gdllm_core.section import Section
 class GraphSettings(Section):
     kind: Literal["auto", "paper", "gcn", "none"] = "auto"
     edges: Literal["auto", "all", "scored"] = "auto"
+    evidence: Literal["soft", "hard", "none"] = "soft"
     long_document_events: PositiveInt = 300
     layers: PositiveInt = 2
     heads: PositiveInt = 8
