@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from gdllm_core.corpora.dataset import read_dataset
+from gdllm_core.storage import write_json
 from gdllm_tasks.monitor import RunMonitor
 from gdllm_tasks.stage import Stage
 
@@ -18,5 +19,6 @@ class TrainGraph(Stage):
     def run(self, inputs: Mapping[str, Path], out: Path, monitor: RunMonitor) -> None:
         from gdllm_core.graph.training import train_graph
 
-        corpus = read_dataset(inputs["dataset"])
-        train_graph(corpus, inputs["probabilities"], self.settings.graph, self.settings.seed, out / "graph", monitor)
+        corpus, settings = read_dataset(inputs["dataset"]), self.settings
+        score = train_graph(corpus, inputs["probabilities"], settings.graph, settings.seed, out / "graph", monitor)
+        write_json(out / "dev.json", {"micro_f1": score})

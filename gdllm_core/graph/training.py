@@ -12,25 +12,29 @@ from gdllm_core.monitor import Monitor
 
 def train_graph(
     corpus: Corpus, probabilities: Path, settings: GraphSettings, seed: int, out: Path, monitor: Monitor
-) -> None:
-    """Fill `out` with what `Refiner.load` reads."""
-    fit_refiner(ScoredPairs.read(corpus, probabilities), settings, seed, monitor).save(out)
+) -> float:
+    """Fill `out` with what `Refiner.load` reads, and return its micro-F1 on dev."""
+    refiner, score = fit_refiner(ScoredPairs.read(corpus, probabilities), settings, seed, monitor)
+    refiner.save(out)
+    return score
 
 
-def fit_refiner(pairs: ScoredPairs, settings: GraphSettings, seed: int, monitor: Monitor) -> Refiner:
-    """Learns from the train split and makes every choice on dev."""
+def fit_refiner(pairs: ScoredPairs, settings: GraphSettings, seed: int, monitor: Monitor) -> tuple[Refiner, float]:
+    """Learns from the train split and makes every choice on dev. Also returns the micro-F1 on dev."""
     dev = pairs.split("dev")
     gold = dev.gold()
     alone = DecisionRule.fit(dev.labels, dev.probabilities, gold)
+    without = alone.score(dev.probabilities, gold)
     if settings.kind == "none":
-        return Refiner(Choice("none", "none", "No graph was asked for, so the language model answers."), alone, alone)
+        choice = Choice("none", "none", "No graph was asked for, so the language model answers.")
+        return Refiner(choice, alone, alone), without
 
     from gdllm_core.graph.fitting import fit_model  # PyTorch takes seconds to import
 
     model, epoch = fit_model(pairs.split("train"), dev, settings, seed, monitor)
     refined = model.score(model.graphs(dev))
     rule = DecisionRule.fit(dev.labels, refined, gold)
-    with_graph, without = rule.score(refined, gold), alone.score(dev.probabilities, gold)
+    with_graph = rule.score(refined, gold)
 
     evidence = (
         f"The {model.settings.kind} graph ({_describe_edges(pairs, model.settings)}; epoch {epoch} of "
@@ -38,9 +42,11 @@ def fit_refiner(pairs: ScoredPairs, settings: GraphSettings, seed: int, monitor:
         f"{100 * without:.1f}."
     )
     if settings.kind == "auto" and with_graph < without:
-        return Refiner(Choice("auto", "none", f"{evidence} It lost, so the language model answers."), alone, alone)
+        return Refiner(
+            Choice("auto", "none", f"{evidence} It lost, so the language model answers."), alone, alone
+        ), without
     verdict = "It did not lose, so it is used." if settings.kind == "auto" else "It is used because it was asked for."
-    return Refiner(Choice(settings.kind, model.settings.kind, f"{evidence} {verdict}"), rule, alone, model)
+    return Refiner(Choice(settings.kind, model.settings.kind, f"{evidence} {verdict}"), rule, alone, model), with_graph
 
 
 def _describe_edges(pairs: ScoredPairs, settings: GraphSettings) -> str:

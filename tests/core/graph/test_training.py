@@ -24,7 +24,7 @@ class Recorder(Monitor):
 
 
 def fit(pairs, seed=0, monitor=None, **settings):
-    return fit_refiner(pairs, GraphSettings(**{"epochs": 2} | settings), seed, monitor or Monitor())
+    return fit_refiner(pairs, GraphSettings(**{"epochs": 2} | settings), seed, monitor or Monitor())[0]
 
 
 def misleading_pairs(confidence=0.01):
