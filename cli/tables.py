@@ -7,6 +7,7 @@ from rich import box
 from rich.table import Column, Table
 
 from gdllm_cli.terminal import say, stdout
+from gdllm_core.evaluation.report import percent
 
 SCORES = {
     "micro_f1": "Micro-F1",
@@ -25,17 +26,17 @@ def print_scores(metrics: Mapping[str, Any]) -> None:
         "Majority class": metrics["majority"],
     }
     test = [system["test"] for system in systems.values()]
-    rows = [[title, *(_percent(scores[name]) for scores in test)] for name, title in SCORES.items()]
-    rows.insert(1, ["  95% interval", *(" to ".join(map(_percent, scores["micro_f1_interval"])) for scores in test)])
-    rows.append(["Micro-F1 on dev", *(_percent(system["dev"]["micro_f1"]) for system in systems.values())])
+    rows = [[title, *(percent(scores[name]) for scores in test)] for name, title in SCORES.items()]
+    rows.insert(1, ["  95% interval", *(" to ".join(map(percent, scores["micro_f1_interval"])) for scores in test)])
+    rows.append(["Micro-F1 on dev", *(percent(system["dev"]["micro_f1"]) for system in systems.values())])
     say(f"\n{metrics['corpus']}: {metrics['test']['pairs']:,} test pairs")
-    _print_table(["", *systems], rows)
+    print_table(["", *systems], rows)
 
     rows = [
-        [buckets[0]["distance"], f"{buckets[0]['pairs']:,}", *(_percent(bucket["micro_f1"]) for bucket in buckets)]
+        [buckets[0]["distance"], f"{buckets[0]['pairs']:,}", *(percent(bucket["micro_f1"]) for bucket in buckets)]
         for buckets in zip(*(scores["by_distance"] for scores in test), strict=True)
     ]
-    _print_table(["Micro-F1 by distance", "Pairs", *systems], rows)
+    print_table(["Micro-F1 by distance", "Pairs", *systems], rows)
     say(f"Graph: {metrics['graph']['used']}. {metrics['graph']['reason']}")
     say(f"The majority class is {metrics['majority']['label']}.")
     for note in metrics["notes"]:
@@ -46,7 +47,7 @@ def print_corpus(summary: Mapping[str, Any]) -> None:
     splits = summary["splits"].values()
     rows = [[name.title(), *(f"{split[name]:,}" for split in splits)] for name in ("documents", "events", "pairs")]
     rows += [[f"  {label}", *(f"{split['labels'][label]:,}" for split in splits)] for label in summary["labels"]]
-    _print_table([summary["name"], *summary["splits"]], rows)
+    print_table([summary["name"], *summary["splits"]], rows)
 
     causes: dict[str, list[Mapping[str, Any]]] = {}
     for skipped in summary["skipped"]:
@@ -58,12 +59,8 @@ def print_corpus(summary: Mapping[str, Any]) -> None:
         say(note)
 
 
-def _print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     table = Table(headers[0], *(Column(header, justify="right") for header in headers[1:]), box=box.SIMPLE_HEAD)
     for row in rows:
         table.add_row(*row)
     stdout.print(table)
-
-
-def _percent(fraction: float | None) -> str:
-    return "-" if fraction is None else f"{100 * fraction:.1f}"

@@ -54,6 +54,31 @@ def score_pairs(
     }
 
 
+def paired_bootstrap(
+    gold: Indices, first: Indices, second: Indices, documents: Indices, labels: LabelSet
+) -> tuple[float, float, float, float]:
+    """By how much `first` beats `second`: the difference, the two ends of its 95% interval, and a two-sided p-value.
+
+    Each system is [runs, pairs] of predictions, and scores the mean micro-F1 of its runs. A resample draws the same
+    documents for both systems, and each system's runs anew, so that the luck of the seeds counts as well.
+    """
+    random = np.random.default_rng(0)
+    systems = [
+        np.stack([_by_document(_relation_counts(gold, run, labels), documents) for run in runs])
+        for runs in (first, second)
+    ]  # each [runs, documents, 3]
+    scores = [_f1(totals.sum(axis=1)).mean() for totals in systems]
+    differences = np.empty(RESAMPLES)
+    for i in range(RESAMPLES):
+        drawn = _draw(systems[0].shape[1], random)
+        ours, theirs = (_f1(drawn @ totals) @ _draw(len(totals), random) / len(totals) for totals in systems)
+        differences[i] = ours - theirs
+    differences = differences.round(12)  # so that equal scores tie whatever the order of summing
+    low, high = np.quantile(differences, [0.025, 0.975])
+    tail = min((differences <= 0).sum(), (differences >= 0).sum())
+    return float(scores[0] - scores[1]), float(low), float(high), min(1.0, float(2 * (tail + 1) / (RESAMPLES + 1)))
+
+
 def _is_relation(labels: LabelSet) -> NDArray[np.bool_]:
     return np.array([i != labels.vague for i in range(len(labels))])
 
@@ -79,13 +104,22 @@ def _scores(counts: Counts, f1_name: str) -> dict[str, float]:
     return {name: float(score) for name, score in scores.items()}
 
 
-def _bootstrap_interval(counts: Counts, documents: Indices) -> list[float]:
-    """The central 95% of micro-F1 over resampled documents, since the pairs of a document are not independent."""
+def _by_document(counts: Counts, documents: Indices) -> Counts:
     found, owners = np.unique(documents, return_inverse=True)
     totals = np.zeros((len(found), 3), dtype=np.int64)
     np.add.at(totals, owners, counts)
-    random = np.random.default_rng(0)
-    samples = np.stack([totals[random.integers(len(found), size=len(found))].sum(axis=0) for _ in range(RESAMPLES)])
+    return totals
+
+
+def _draw(size: int, random: np.random.Generator) -> NDArray[np.int64]:
+    """How often each of `size` things comes up in one resample."""
+    return np.bincount(random.integers(size, size=size), minlength=size)
+
+
+def _bootstrap_interval(counts: Counts, documents: Indices) -> list[float]:
+    """The central 95% of micro-F1 over resampled documents, since the pairs of a document are not independent."""
+    totals, random = _by_document(counts, documents), np.random.default_rng(0)
+    samples = np.stack([_draw(len(totals), random) @ totals for _ in range(RESAMPLES)])
     return [float(end) for end in np.quantile(_f1(samples), [0.025, 0.975])]
 
 

@@ -9,18 +9,23 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 def write_report(metrics: Mapping[str, Any], settings: Mapping[str, Any], path: Path) -> None:
     """`metrics` is what `evaluate` returned, perhaps with "seconds" per stage. `settings` has dotted keys."""
+    page = templates().get_template("evaluation/report.html").render(metrics=metrics, settings=settings)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(page, encoding="utf-8")
+
+
+def templates() -> Environment:
+    """The core's pages, by their path in the package. They escape every value and have the filter `percent`."""
     environment = Environment(
-        loader=PackageLoader("gdllm_core.evaluation", "."),
+        loader=PackageLoader("gdllm_core", "."),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["percent"] = _percent
-    page = environment.get_template("report.html").render(metrics=metrics, settings=settings)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(page, encoding="utf-8")
+    environment.filters["percent"] = percent
+    return environment
 
 
-def _percent(fraction: float | None) -> str:
-    return "\N{EN DASH}" if fraction is None else f"{100 * fraction:z.1f}"
+def percent(fraction: float | None) -> str:
+    return "-" if fraction is None else f"{100 * fraction:z.1f}"

@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import bootstrap
 from sklearn.metrics import accuracy_score, confusion_matrix, precision_recall_fscore_support
 
-from gdllm_core.evaluation.metrics import micro_f1, score_pairs
+from gdllm_core.evaluation.metrics import micro_f1, paired_bootstrap, score_pairs
 from gdllm_core.labels import INVERSES, LabelSet
 
 LABELS = LabelSet(("BEFORE", "AFTER", "VAGUE"))
@@ -71,3 +71,37 @@ def test_nothing_but_vague_scores_zero_and_not_nan():
     scores = json.loads(json.dumps(score([2, 2], [2, 2], [0, 0]), allow_nan=False))
     assert [scores[key] for key in ("micro_f1", "macro_f1", "accuracy_without_vague", "accuracy")] == [0, 0, 0, 1]
     assert scores["micro_f1_interval"] == [0, 0]
+
+
+def guesses(gold, skills, random):
+    """[runs, pairs]: each run is right with its own probability."""
+    return np.where(random.random((len(skills), len(gold))) < np.c_[skills], gold, (gold + 1) % 3)
+
+
+def test_the_paired_bootstrap_agrees_with_scipy_on_single_runs():
+    random = np.random.default_rng(0)
+    gold, documents = random.integers(3, size=600), np.arange(30).repeat(20)
+    first, second = guesses(gold, [0.7, 0.66], random)
+
+    def statistic(chosen):
+        rows = np.arange(600).reshape(30, 20)[chosen].ravel()
+        return micro_f1(gold[rows], first[rows], LABELS) - micro_f1(gold[rows], second[rows], LABELS)
+
+    expected = bootstrap((np.arange(30),), statistic, n_resamples=2000, method="percentile", random_state=random)
+    samples = expected.bootstrap_distribution
+    difference, low, high, p = paired_bootstrap(gold, first[None], second[None], documents, LABELS)
+    assert difference == pytest.approx(statistic(np.arange(30)))
+    assert (low, high) == pytest.approx(expected.confidence_interval, abs=0.01)
+    assert p == pytest.approx(2 * min((samples <= 0).mean(), (samples >= 0).mean()), abs=0.04)
+    assert paired_bootstrap(gold, first[None], first[None], documents, LABELS) == (0, 0, 0, 1)
+
+
+def test_a_gain_that_rests_on_one_lucky_seed_is_not_significant():
+    random = np.random.default_rng(0)
+    gold, documents = random.integers(3, size=6000), np.arange(60).repeat(100)
+    baseline, steady, lucky = (guesses(gold, s, random) for s in ([0.6] * 2, [0.65] * 3, [0.55, 0.55, 0.85]))
+    (gain, *_, p), (same_gain, *_, lucky_p) = (
+        paired_bootstrap(gold, runs, baseline, documents, LABELS) for runs in (steady, lucky)
+    )
+    assert gain == pytest.approx(same_gain, abs=0.015)
+    assert 0 < p < 0.01 and lucky_p > 0.3

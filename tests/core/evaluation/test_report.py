@@ -31,7 +31,7 @@ def test_the_page_shows_the_metrics(metrics, tmp_path):
     assert [row[:2] for row in rows(page, "By distance")] == [
         [b["distance"], str(b["pairs"])] for b in test["by_distance"]
     ]
-    assert rows(page, "By distance")[-1][2:] == ["\N{EN DASH}"] * 5
+    assert rows(page, "By distance")[-1][2:] == ["-"] * 5
     assert len(page.xpath("//svg/rect")) == 3 * sum(bucket["pairs"] > 0 for bucket in test["by_distance"])
     assert [row[4] for row in rows(page, "By label")] == [f"{100 * s['f1']:.1f}" for s in test["per_class"].values()]
     assert [list(map(int, row[1:])) for row in rows(page, "Confusion matrix")] == test["confusion"]["counts"]
