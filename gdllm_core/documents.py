@@ -1,5 +1,7 @@
 """Documents, their events and the relations between them."""
 
+import hashlib
+import unicodedata
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -47,3 +49,8 @@ class Document:
     def distances(self) -> list[int]:
         """For each relation, the number of other events between its two."""
         return [abs(source - target) - 1 for source, target in self.pairs()]
+
+    def fingerprint(self) -> str:
+        """Equal for two copies of a text, however they are spaced, capitalised or their accents composed."""
+        letters = "".join(unicodedata.normalize("NFC", self.text).casefold().split())
+        return hashlib.sha256(letters.encode()).hexdigest()

@@ -8,16 +8,19 @@ from typing import Any
 
 from pydantic import Field, ValidationError
 
+from gdllm_core.corpora.settings import CorpusSettings
 from gdllm_core.errors import InputError
 from gdllm_core.graph.settings import GraphSettings
 from gdllm_core.language.settings import Encoding, FinetuneSettings, HardwareSettings
-from gdllm_core.section import Section
 
 DEFAULT_PRESET = "cpu"
 PRESETS: dict[str, dict[str, Any]] = tomllib.loads(Path(__file__).with_name("presets.toml").read_text("utf-8"))
 
+# Settings whose value is a table with keys of the user's own, such as labels.
+TABLES = ("files.columns", "labels.rename", "labels.inverse", "splits.rename")
 
-class Settings(Section):
+
+class Settings(CorpusSettings):
     corpus: str = Field("sample", min_length=1)
     model: str = Field("FacebookAI/roberta-base", min_length=1)
     revision: str | None = None
@@ -29,15 +32,19 @@ class Settings(Section):
 
 
 def flatten(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    """{"graph": {"edges": "all"}} as {"graph.edges": "all"}."""
+    """{"graph": {"edges": "all"}} as {"graph.edges": "all"}. One of `TABLES` stays one value."""
     flat: dict[str, Any] = {}
     for key, value in values.items():
-        flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {prefix + key: value}
+        name = prefix + key
+        flat |= flatten(value, f"{name}.") if isinstance(value, Mapping) and name not in TABLES else {name: value}
     return flat
 
 
 def resolve_settings(preset: str | None = None, *layers: Mapping[str, Any]) -> Settings:
-    """The preset with each layer on top in turn. Keys may be dotted or nested; a value of None changes nothing."""
+    """The preset with each layer on top in turn. Keys may be dotted or nested; a value of None changes nothing.
+
+    A layer adds its entries to a table, given whole or as `labels.rename.NONE`.
+    """
     preset = preset or DEFAULT_PRESET
     if preset not in PRESETS:
         raise InputError(f"There is no preset '{preset}'. Choose one of: {', '.join(PRESETS)}.")
@@ -46,11 +53,17 @@ def resolve_settings(preset: str | None = None, *layers: Mapping[str, Any]) -> S
     for layer in (PRESETS[preset], *layers):
         for key, value in flatten(layer).items():
             key = "graph.kind" if key == "graph" else key
+            if table := next((table for table in TABLES if key.startswith(f"{table}.")), None):
+                key, value = table, {key.removeprefix(f"{table}."): value}
             if key not in known:
                 raise InputError(f"There is no setting '{key}'. Did you mean '{_nearest(key, known)}'?")
-            if value is not None:
-                section, _, name = key.rpartition(".")
-                (nested.setdefault(section, {}) if section else nested)[name] = value
+            if value is None:
+                continue
+            section, _, name = key.rpartition(".")
+            values = nested.setdefault(section, {}) if section else nested
+            if key in TABLES and not isinstance(value, Mapping):
+                raise InputError(f"The setting {key} is a table. Set each of its entries as {key}.NAME=VALUE.")
+            values[name] = {**values.get(name, {}), **value} if key in TABLES else value
     try:
         return Settings.model_validate(nested)
     except ValidationError as error:
