@@ -13,6 +13,10 @@ from gdllm_core.labels import LabelSet
 from gdllm_core.storage import FORMAT_VERSION, check_version
 
 Probabilities = NDArray[np.float32]  # [pairs, labels]
+Indices = NDArray[np.int64]  # [pairs], into a label set
+
+# In place of an index, for a pair that no label fits.
+NO_ANSWER = -1
 
 
 def schema(labels: LabelSet) -> pa.Schema:
@@ -47,7 +51,7 @@ def probabilities_of(table: pa.Table, labels: LabelSet) -> Probabilities:
     return np.stack([table[f"p_{name}"].to_numpy() for name in labels.names], axis=1)
 
 
-def gold_indices(documents: Sequence[Document], labels: LabelSet) -> NDArray[np.int64]:
+def gold_indices(documents: Sequence[Document], labels: LabelSet) -> Indices:
     """For each row, the index of its annotated label."""
     index: dict[str | None, int] = {name: i for i, name in enumerate(labels.names)}
     return np.array([index[r.label] for document in documents for r in document.relations], dtype=np.int64)

@@ -5,10 +5,10 @@ from typing import Self
 
 import numpy as np
 
-from gdllm_core.evaluation.metrics import Indices, micro_f1
+from gdllm_core.evaluation.metrics import micro_f1
 from gdllm_core.graph.curves import steady_peak
 from gdllm_core.labels import LabelSet
-from gdllm_core.pair_table import Probabilities
+from gdllm_core.pair_table import Indices, Probabilities
 
 VAGUE_WEIGHTS = tuple(2 ** (step / 2) for step in range(-16, 9))  # 1/256 to 16
 SPREAD = 2  # grid points: a factor of two in the weight

@@ -5,8 +5,9 @@ import pytest
 from scipy.stats import bootstrap
 from sklearn.metrics import accuracy_score, confusion_matrix, precision_recall_fscore_support
 
-from gdllm_core.evaluation.metrics import micro_f1, paired_bootstrap, score_pairs
-from gdllm_core.labels import INVERSES, LabelSet
+from gdllm_core.evaluation.metrics import distance_buckets, micro_f1, score_pairs
+from gdllm_core.labels import LabelSet
+from gdllm_core.pair_table import NO_ANSWER
 
 LABELS = LabelSet(("BEFORE", "AFTER", "VAGUE"))
 
@@ -19,7 +20,9 @@ def score(gold, predicted, documents):
 @pytest.mark.parametrize("seed", range(12))
 def test_every_metric_agrees_with_scikit_learn(seed):
     random = np.random.default_rng(seed)
-    names = random.choice([*INVERSES][:-1], random.integers(2, 6), replace=False).tolist()
+    names = random.choice(
+        ["BEFORE", "AFTER", "INCLUDES", "IS_INCLUDED", "SIMULTANEOUS", "EQUAL"], random.integers(2, 6), replace=False
+    ).tolist()
     labels = LabelSet.of([*names, "OTHER", *["VAGUE"] * (seed % 3)])
     size, every = (6, 200)[seed % 2], list(range(len(labels)))
     gold, predicted = random.integers(len(labels), size=(2, size))
@@ -73,35 +76,23 @@ def test_nothing_but_vague_scores_zero_and_not_nan():
     assert scores["micro_f1_interval"] == [0, 0]
 
 
-def guesses(gold, skills, random):
-    """[runs, pairs]: each run is right with its own probability."""
-    return np.where(random.random((len(skills), len(gold))) < np.c_[skills], gold, (gold + 1) % 3)
+def test_no_answer_costs_recall_but_not_precision():
+    gold, predicted = np.array([0, 1, 1]), np.array([0, 1, NO_ANSWER])
+    scores = score_pairs(gold, predicted, np.eye(2)[gold], gold, gold, LabelSet(("BEFORE", "AFTER")))
+    assert (scores["precision"], scores["recall"], scores["accuracy"]) == pytest.approx((1, 2 / 3, 2 / 3))
+    assert scores["per_class"]["AFTER"] == pytest.approx({"precision": 1, "recall": 0.5, "f1": 2 / 3, "pairs": 2})
+    assert scores["confusion"]["counts"] == [[1, 0], [0, 1]]
 
 
-def test_the_paired_bootstrap_agrees_with_scipy_on_single_runs():
-    random = np.random.default_rng(0)
-    gold, documents = random.integers(3, size=600), np.arange(30).repeat(20)
-    first, second = guesses(gold, [0.7, 0.66], random)
-
-    def statistic(chosen):
-        rows = np.arange(600).reshape(30, 20)[chosen].ravel()
-        return micro_f1(gold[rows], first[rows], LABELS) - micro_f1(gold[rows], second[rows], LABELS)
-
-    expected = bootstrap((np.arange(30),), statistic, n_resamples=2000, method="percentile", random_state=random)
-    samples = expected.bootstrap_distribution
-    difference, low, high, p = paired_bootstrap(gold, first[None], second[None], documents, LABELS)
-    assert difference == pytest.approx(statistic(np.arange(30)))
-    assert (low, high) == pytest.approx(expected.confidence_interval, abs=0.01)
-    assert p == pytest.approx(2 * min((samples <= 0).mean(), (samples >= 0).mean()), abs=0.04)
-    assert paired_bootstrap(gold, first[None], first[None], documents, LABELS) == (0, 0, 0, 1)
-
-
-def test_a_gain_that_rests_on_one_lucky_seed_is_not_significant():
-    random = np.random.default_rng(0)
-    gold, documents = random.integers(3, size=6000), np.arange(60).repeat(100)
-    baseline, steady, lucky = (guesses(gold, s, random) for s in ([0.6] * 2, [0.65] * 3, [0.55, 0.55, 0.85]))
-    (gain, *_, p), (same_gain, *_, lucky_p) = (
-        paired_bootstrap(gold, runs, baseline, documents, LABELS) for runs in (steady, lucky)
-    )
-    assert gain == pytest.approx(same_gain, abs=0.015)
-    assert 0 < p < 0.01 and lucky_p > 0.3
+@pytest.mark.parametrize(
+    ("longest", "parts"),
+    [
+        (10, {}),
+        (11, {"6-10": 5, "11-20": 1}),
+        (40, {"6-10": 5, "11-20": 10, "21-40": 20}),
+        (200, {"6-10": 5, "11-20": 10, "21-40": 20, "41-80": 40, "81+": 120}),
+    ],
+)
+def test_the_last_bucket_is_split_as_far_as_the_pairs_reach(longest, parts):
+    sizes = {name: inside.sum() for name, inside in distance_buckets(np.arange(longest + 1)).items()}
+    assert sizes == dict.fromkeys("012345", 1) | {"6+": longest - 5} | parts
