@@ -11,26 +11,25 @@ from gdllm_core.documents import Document
 from gdllm_core.errors import InputError
 from gdllm_core.language.backbone import Architecture
 from gdllm_core.language.settings import Encoding
-from gdllm_core.language.tokens import Indices, special_tokens, tokenize
-from gdllm_core.language.windows import plan_windows
+from gdllm_core.language.tokens import Indices, Tokens, special_tokens, tokenize
+from gdllm_core.language.windows import Reading, read_each_pair, read_once
 
 # [EV1], [/EV1], [EV2] and [/EV2] are the token ids -1 to -4, outside every vocabulary.
 MARKERS = 4
-# Pairs are told whether their events are 0, 1, or 2 or more sentences apart, and in which direction.
-GAPS = 6
 # A window may outgrow `window_tokens` up to this length, to hold a pair.
 LONG_WINDOW = 512
 
 
 @dataclass(frozen=True, slots=True)
 class Passage:
-    """One input sequence, and the P pairs that are scored from it."""
+    """One input sequence, or several end to end, and the P pairs that are scored from it."""
 
     tokens: Indices
     rows: Indices  # [P], each pair's place among all relations of the encoded documents
     readout: Indices  # [P, 1 or 2], the positions whose vectors describe each pair
-    gaps: Indices  # [P], below GAPS
+    gaps: Indices  # [P], twice the sentences from one event to the other, plus one against the text's order
     swapped: NDArray[np.bool_]  # [P], true where the pair is read as (target, source)
+    cuts: tuple[int, ...] = ()  # where in `tokens` each sequence after the first starts
 
 
 class Encoder:
@@ -48,7 +47,7 @@ class Encoder:
         self._causal = architecture.causal
         self._marked = encoding == "marked"
         self._in_text_order = in_text_order
-        self._size = 0 if self._marked else window_tokens
+        self._size = window_tokens
         self._opening, self._closing = special_tokens(tokenizer)
         added = len(self._opening) + len(self._closing) + MARKERS
         self._limit = min(max(LONG_WINDOW, window_tokens + added), architecture.positions) - added
@@ -75,25 +74,36 @@ class Encoder:
                 f"at most {self._limit // 2}. Mark the words that name the event."
             )
         sentences = tokens.sentence_of(spans[..., 0])
-        gaps = np.abs(sentences[:, 1] - sentences[:, 0]).clip(max=2) * 2 + (pairs[:, 0] > pairs[:, 1])
+        gaps = np.abs(sentences[:, 1] - sentences[:, 0]) * 2 + (pairs[:, 0] > pairs[:, 1])
 
-        def passage(sequence: Indices, members: Indices, readout: Indices) -> Passage:
-            return Passage(sequence, first_row + members, readout, gaps[members], swapped[members])
+        def passage(sequence: Indices, members: Indices, readout: Indices, *cuts: int) -> Passage:
+            return Passage(sequence, first_row + members, readout, gaps[members], swapped[members], cuts)
 
         groups: dict[int, list[Passage]] = {}
-        for window in plan_windows(tokens, pairs, self._size, self._limit):
-            sequence = np.array([*self._opening, *tokens.ids[window.tokens], *self._closing])
-            firsts = np.searchsorted(window.tokens, spans[window.pairs, :, 0]) + len(self._opening)
-            ends = firsts + lengths[window.pairs]
+        for reading in self._readings(tokens, pairs):
+            sequence, cuts, firsts = self._wrap(tokens, reading)
+            ends = firsts + lengths[reading.pairs]
             if self._marked:
-                for pair, first, end in zip(window.pairs, firsts, ends, strict=True):
+                for pair, first, end in zip(reading.pairs, firsts, ends, strict=True):
                     marked, readout = self._mark(sequence, first, end)
-                    groups.setdefault(window.tokens[0], []).append(passage(marked, pair[None], readout[None]))
+                    groups.setdefault(reading.windows[0][0], []).append(passage(marked, pair[None], readout[None]))
             else:
                 # An event is read at its last token, the only one at which a decoder has seen all of it.
-                yield [passage(sequence, window.pairs, ends - 1)]
+                yield [passage(sequence, reading.pairs, ends - 1, *cuts)]
         for group in groups.values():
             yield sorted(group, key=lambda member: member.tokens.tolist())
+
+    def _readings(self, tokens: Tokens, pairs: Indices) -> Iterator[Reading]:
+        if self._marked:
+            return read_each_pair(tokens, pairs, self._limit)
+        return read_once(tokens, pairs, self._size, self._limit)
+
+    def _wrap(self, tokens: Tokens, reading: Reading) -> tuple[Indices, Indices, Indices]:
+        """The windows end to end, each within its special tokens; the cuts between them; and where events start."""
+        sequences = [np.array([*self._opening, *tokens.ids[window], *self._closing]) for window in reading.windows]
+        earlier = np.searchsorted(np.cumsum([len(window) for window in reading.windows]), reading.firsts, side="right")
+        firsts = reading.firsts + len(self._opening) + earlier * (len(self._opening) + len(self._closing))
+        return np.concatenate(sequences), np.cumsum([len(sequence) for sequence in sequences])[:-1], firsts
 
     def _mark(self, sequence: Indices, first: Indices, end: Indices) -> tuple[Indices, Indices]:
         """A decoder is read at its last token, as Transformers' classifiers are; an encoder at [EV1] and [EV2]."""

@@ -4,9 +4,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import gelu
 
-from gdllm_core.language.encodings import GAPS
+from gdllm_core.language.windows import NEAR
 
 WIDTH = 256
+# Gaps of more sentences all look alike.
+FARTHEST = 64
 
 
 class PairHead(nn.Module):
@@ -16,13 +18,18 @@ class PairHead(nn.Module):
         super().__init__()
         self.project = nn.Sequential(nn.LayerNorm(hidden), nn.Linear(hidden, WIDTH))
         self.mix = nn.Linear(3 * WIDTH, WIDTH)
-        self.gap = nn.Embedding(GAPS, WIDTH)
+        self.gap = nn.Embedding(2 * (NEAR + 1), WIDTH)
         self.score = nn.Linear(WIDTH, labels)
         nn.init.normal_(self.gap.weight, std=0.2)
+        # Zero, so that a model which has met no far pair takes one for the farthest that it has met.
+        self.far = nn.ParameterList([torch.zeros(WIDTH)])
 
     def forward(self, vectors: Tensor, gaps: Tensor) -> Tensor:
         a, b = self.project(vectors).unbind(1)
-        logits: Tensor = self.score(gelu(self.mix(torch.cat([a, b, a * b], dim=1)) + self.gap(gaps)))
+        sentences, backwards = gaps // 2, gaps % 2
+        doublings = (sentences.clamp(NEAR, FARTHEST) / NEAR).log2()
+        gap = self.gap(2 * sentences.clamp(max=NEAR) + backwards) + doublings[:, None] * self.far[0]
+        logits: Tensor = self.score(gelu(self.mix(torch.cat([a, b, a * b], dim=1)) + gap))
         return logits
 
 

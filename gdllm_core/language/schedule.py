@@ -6,15 +6,17 @@ import numpy as np
 
 from gdllm_core.language.encodings import Passage
 
-# Unless told otherwise, training shows the model about this many pairs, within the range of epochs below.
-PAIRS_SHOWN = 20_000
+# Unless told otherwise, training shows the model about this many pairs and takes about this many steps,
+# within the range of epochs below.
+PAIRS_SHOWN, STEPS_TAKEN = 20_000, 120
 FEWEST_EPOCHS, MOST_EPOCHS = 2, 10
 HEAD_ALONE = 0.08
 WARM_UP = 0.1
 
 
-def default_epochs(pairs: int) -> int:
-    return min(max(round(PAIRS_SHOWN / pairs), FEWEST_EPOCHS), MOST_EPOCHS)
+def default_epochs(pairs: int, steps: int) -> int:
+    """From the pairs and steps in one epoch."""
+    return min(max(round(PAIRS_SHOWN / pairs), round(STEPS_TAKEN / steps), FEWEST_EPOCHS), MOST_EPOCHS)
 
 
 def plan_epoch(groups: Sequence[list[Passage]], step_pairs: int, seed: int, epoch: int) -> list[list[Passage]]:

@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 import torch
 from peft import get_peft_model_state_dict, set_peft_model_state_dict
+from pydantic import InstanceOf
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
@@ -20,7 +21,7 @@ from gdllm_core.documents import Document
 from gdllm_core.errors import InputError
 from gdllm_core.labels import LabelSet
 from gdllm_core.language.backbone import Architecture, load_backbone
-from gdllm_core.language.batches import Batch, pack
+from gdllm_core.language.batches import Batch, Sequences, pack
 from gdllm_core.language.encodings import MARKERS, Encoder, Passage
 from gdllm_core.language.hardware import choose_dtype, keep_freed_memory, token_budget, token_multiple
 from gdllm_core.language.heads import PairHead, SequenceHead
@@ -32,15 +33,25 @@ from gdllm_core.pair_table import Probabilities
 from gdllm_core.section import Section
 from gdllm_core.storage import read_json, write_json
 
+HEAD_PAIRS = 4096
+
 
 class Blueprint(Section):
     """All that is needed, besides the trained weights, to build a scorer again."""
 
     backbone: Backbone
-    labels: tuple[str, ...]
+    labels: InstanceOf[LabelSet]
     encoding: Encoding
     rank: int
     window_tokens: int
+
+    def save(self, folder: Path) -> None:
+        write_json(folder / "language.json", self.model_dump(exclude={"labels"}) | self.labels.dump())
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        stored = read_json(folder / "language.json")
+        return cls.model_validate({name: stored[name] for name in cls.model_fields} | {"labels": LabelSet.load(stored)})
 
 
 class Scorer(nn.Module):
@@ -56,7 +67,7 @@ class Scorer(nn.Module):
     ) -> None:
         super().__init__()
         self.blueprint, self.architecture = blueprint, architecture
-        self.labels = LabelSet(blueprint.labels)
+        self.labels = blueprint.labels
         self.device = network.device
         keep_freed_memory()
         self.budget = token_budget(hardware, self.device)
@@ -82,7 +93,7 @@ class Scorer(nn.Module):
     @classmethod
     def load(cls, folder: Path, hardware: HardwareSettings, device: torch.device) -> Self:
         """A saved scorer, for scoring: its adapter is merged into the backbone."""
-        blueprint = Blueprint.model_validate(read_json(folder / "language.json"))
+        blueprint = Blueprint.load(folder)
         backbone = blueprint.backbone
         if backbone.revision is None and resolve_backbone(backbone.name) != backbone:
             raise InputError(f"The files in {backbone.name} have changed since {folder} was trained on them.")
@@ -94,13 +105,14 @@ class Scorer(nn.Module):
         set_peft_model_state_dict(scorer.network, adapter)
         with torch.no_grad():
             for name, parameter in scorer._outside_adapter().items():
-                parameter.copy_(head[name])
+                if name != "head.far.0" or name in head:  # format 1 has none
+                    parameter.copy_(head[name])
         scorer.merge()
         return scorer
 
     def save(self, folder: Path) -> None:
         """The adapter is in PEFT's own format."""
-        write_json(folder / "language.json", self.blueprint.model_dump())
+        self.blueprint.save(folder)
         self.network.peft_config["default"].save_pretrained(str(folder))
         adapter = get_peft_model_state_dict(self.network, save_embedding_layers=False)
         save_file(adapter, folder / "adapter_model.safetensors")
@@ -125,20 +137,15 @@ class Scorer(nn.Module):
 
     def forward(self, batch: Batch) -> Tensor:
         """-> logits [pairs, labels], for each pair in the direction it was asked."""
-        embedded = self.network.get_input_embeddings()(batch.tokens.clamp(min=0))
-        if self.markers is not None:
-            markers = self.markers.index_select(0, (-1 - batch.tokens).clamp(min=0)).to(embedded.dtype)
-            embedded = torch.where(batch.tokens[:, None] < 0, markers, embedded)
-        layout = batch.layout
-        if self._last_layer:
-            self._last_layer.wanted = batch.readout.unique()
-            inputs = {"position_ids": batch.positions[None], "layout": layout}
-            hidden = self.network(inputs_embeds=embedded[None], **inputs).last_hidden_state.squeeze(0)
-        else:
-            output = self.network(inputs_embeds=layout.spread(embedded), attention_mask=layout.present.long())
-            hidden = layout.collect(output.last_hidden_state)
-        vectors = hidden.index_select(0, batch.readout.flatten()).float().unflatten(0, batch.readout.shape)
-        logits = self.head(vectors, batch.gaps)
+        # Passes that do not fit together keep only their outputs, and run again in the backward pass.
+        read = partial(checkpoint, self._read, use_reentrant=False) if len(batch.passes) > 1 else self._read
+        vectors = torch.cat([read(sequences) for sequences in batch.passes])
+        logits = torch.cat(
+            [
+                self.head(vectors.index_select(0, readout.flatten()).unflatten(0, readout.shape), gaps)
+                for readout, gaps in zip(batch.readout.split(HEAD_PAIRS), batch.gaps.split(HEAD_PAIRS), strict=True)
+            ]
+        )
         return torch.where(batch.swapped[:, None], logits.index_select(1, self._inverses), logits)
 
     def score(self, documents: Sequence[Document]) -> Probabilities:
@@ -156,6 +163,22 @@ class Scorer(nn.Module):
     def probabilities(self, batch: Batch) -> Probabilities:
         with torch.inference_mode():
             return np.asarray(self(batch).softmax(dim=1).cpu())
+
+    def _read(self, sequences: Sequences) -> Tensor:
+        """-> [wanted, hidden]"""
+        embedded = self.network.get_input_embeddings()(sequences.tokens.clamp(min=0))
+        if self.markers is not None:
+            markers = self.markers.index_select(0, (-1 - sequences.tokens).clamp(min=0)).to(embedded.dtype)
+            embedded = torch.where(sequences.tokens[:, None] < 0, markers, embedded)
+        layout = sequences.layout
+        if self._last_layer:
+            self._last_layer.wanted = sequences.wanted.unique()
+            inputs = {"position_ids": sequences.positions[None], "layout": layout}
+            hidden: Tensor = self.network(inputs_embeds=embedded[None], **inputs).last_hidden_state.squeeze(0)
+        else:
+            output = self.network(inputs_embeds=layout.spread(embedded), attention_mask=layout.present.long())
+            hidden = layout.collect(output.last_hidden_state)
+        return hidden.index_select(0, sequences.wanted).float()
 
     def _outside_adapter(self) -> dict[str, nn.Parameter]:
         return {name: parameter for name, parameter in self.named_parameters() if not name.startswith("network.")}

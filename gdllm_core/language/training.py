@@ -39,7 +39,7 @@ def finetune(
 def blueprint_for(backbone: Backbone, labels: LabelSet, settings: Settings) -> Blueprint:
     return Blueprint(
         backbone=backbone,
-        labels=labels.names,
+        labels=labels,
         encoding=settings.encoding,
         rank=settings.finetune.rank,
         window_tokens=settings.finetune.window_tokens,
@@ -69,8 +69,8 @@ def _finetune(
     gold, dev_gold = gold_labels(train, corpus.labels), gold_labels(dev, corpus.labels)
     groups = list(scorer.encoder.encode(train))
     dev_passages = list(chain.from_iterable(scorer.encoder.encode(dev)))
-    epochs = range(recipe.epochs or default_epochs(len(gold)))
-    plans = [plan_epoch(groups, recipe.step_pairs, settings.seed, epoch) for epoch in epochs]
+    plan_for = partial(plan_epoch, groups, recipe.step_pairs, settings.seed)
+    plans = [plan_for(epoch) for epoch in range(recipe.epochs or default_epochs(len(gold), len(plan_for(0))))]
     steps = [(passages, passages is plan[-1]) for plan in plans for passages in plan]
 
     saved_at = time.monotonic()

@@ -1,5 +1,5 @@
 import re
-from itertools import chain
+from itertools import chain, combinations
 
 import numpy as np
 import pytest
@@ -10,9 +10,9 @@ from gdllm_core.documents import Document, Event, Relation
 from gdllm_core.errors import InputError
 from gdllm_core.language.backbone import Architecture
 from gdllm_core.language.encodings import Encoder
-from gdllm_core.language.schedule import plan_epoch
+from gdllm_core.language.schedule import default_epochs, plan_epoch
 from gdllm_core.language.tokens import Tokens, tokenize
-from gdllm_core.language.windows import plan_windows
+from gdllm_core.language.windows import read_once
 from tests.tiny import build_tokenizer
 
 TOKENIZER = build_tokenizer(wraps=True)
@@ -56,16 +56,42 @@ def test_one_pass_reads_each_pair_once_at_the_ends_of_its_events(document):
     passages = encode(document, "one-pass")
     assert sorted(np.concatenate([passage.rows for passage in passages])) == list(range(len(document.relations)))
     for passage in passages:
-        assert len(passage.tokens) <= ARCHITECTURE.positions
+        for sequence in np.split(passage.tokens, passage.cuts):
+            assert len(sequence) <= ARCHITECTURE.positions
+            assert sequence[[0, -1]].tolist() == [TOKENIZER.bos_token_id, TOKENIZER.eos_token_id]
         for row, readout in zip(passage.rows, passage.readout, strict=True):
             for event, position in zip(document.pairs()[row], readout, strict=True):
                 assert TOKENIZER.decode(passage.tokens[: position + 1]).endswith(word(document, event))
 
 
+def sentences(count, length=10):
+    """Each with one event in its middle."""
+    starts = np.arange(length // 2, count * length, length)
+    return Tokens(np.arange(count * length), np.stack([starts, starts + 1], axis=1), np.arange(count + 1) * length)
+
+
+def outline(readings):
+    return [([(window[0], window[-1]) for window in reading.windows], reading.pairs.tolist()) for reading in readings]
+
+
 def test_windows_overlap_by_a_sentence_and_leave_out_text_without_pairs():
-    tokens = Tokens(np.arange(70), np.array([[i, i + 1] for i in range(5, 70, 10)]), np.arange(0, 71, 10))
-    windows = plan_windows(tokens, np.array([[0, 1], [1, 2], [2, 3], [3, 4]]), size=30, limit=100)
-    assert [(w.tokens[0], w.tokens[-1], w.pairs.tolist()) for w in windows] == [(0, 29, [0, 1]), (20, 49, [2, 3])]
+    readings = read_once(sentences(7), np.array([[0, 1], [1, 2], [2, 3], [3, 4]]), size=30, limit=100)
+    assert outline(readings) == [([(0, 29)], [0, 1]), ([(20, 49)], [2, 3])]
+
+
+def test_a_far_pair_links_only_the_windows_of_its_events():
+    readings = read_once(sentences(20), np.array([[0, 1], [8, 9], [19, 1]]), size=30, limit=100)
+    assert outline(readings) == [([(80, 99)], [1]), ([(0, 19), (190, 199)], [0, 2])]
+
+
+@pytest.mark.parametrize("length", [25, 700])
+def test_the_tokens_read_grow_with_the_text_even_if_all_pairs_are_asked(length):
+    readings = read_once(sentences(200, length), np.array(list(combinations(range(200), 2))), size=192, limit=506)
+    assert sum(len(window) for reading in readings for window in reading.windows) < 1.5 * 200 * length
+
+
+def test_a_corpus_of_few_large_steps_gets_more_epochs():
+    assert [default_epochs(pairs, steps) for pairs, steps in [(4032, 52), (10888, 250), (32607, 22)]] == [5, 2, 5]
 
 
 def test_line_wrapping_changes_no_token():

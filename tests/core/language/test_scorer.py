@@ -2,12 +2,13 @@ import json
 import subprocess
 import sys
 from dataclasses import replace
-from itertools import chain, product
+from itertools import chain, combinations, product
 
 import numpy as np
 import pytest
 import torch
 from peft import PeftModel
+from safetensors.torch import load_file, save_file
 from transformers import AutoModel, AutoModelForSequenceClassification
 
 from gdllm_core.corpora.jsonl import write_jsonl
@@ -46,6 +47,16 @@ def gradients(scorer, documents):
 
 def backwards(document):
     return replace(document, relations=tuple(Relation(r.target, r.source) for r in document.relations))
+
+
+def long_document(corpus):
+    """Several documents as one, with a pair between every two of a third of its events."""
+    text, events = "", []
+    for document in corpus.documents[:6]:
+        events += [Event(document.id + e.id, len(text) + e.start, len(text) + e.end) for e in document.events]
+        text += document.text + " "
+    relations = tuple(Relation(a.id, b.id) for a, b in combinations(events[::3], 2))
+    return Document("long", text, tuple(events), relations)
 
 
 def test_saved_then_loaded_in_a_fresh_process_gives_the_same_output(make_scorer, corpus, tmp_path):
@@ -169,6 +180,48 @@ def test_pairs_far_beyond_the_models_length_are_scored(make_scorer, kind, encodi
     events = (Event("a", 0, 4), Event("b", len(text) - 15, len(text) - 11))
     scores = make_scorer(kind, encoding).score([Document("long", text, events, (Relation("a", "b"),))])
     np.testing.assert_allclose(scores.sum(axis=1), [1], atol=1e-5)
+
+
+@pytest.mark.parametrize("kind", ["roberta", "llama", "bart"])
+def test_linked_windows_give_the_same_in_one_pass_as_in_several(make_scorer, corpus, kind):
+    together, apart = make_scorer(kind, "one-pass", batch_tokens=4096), make_scorer(kind, "one-pass", batch_tokens=1)
+    documents = [corpus.documents[0], long_document(corpus)]
+    passes = [[len(batch.passes) for batch in s.batches(passages_of(s, documents))] for s in (together, apart)]
+    assert passes[0] == [1, 1] and passes[1][1] > 2
+    np.testing.assert_allclose(together.score(documents), apart.score(documents), atol=1e-4)
+    torch.testing.assert_close(gradients(together, documents), gradients(apart, documents), atol=2e-3, rtol=2e-3)
+
+
+def test_a_far_pair_is_scored_from_each_events_own_window_and_their_distance(make_scorer):
+    def score(first, sentences):
+        text = f"{first} paid. " + "Rain fell on the town all day. " * sentences + "He left."
+        events = (Event("a", 4, 8), Event("b", len(text) - 5, len(text) - 1))
+        return np.log(scorer.score([Document("d", text, events, (Relation("a", "b"),))]))
+
+    scorer = make_scorer("roberta", "one-pass")
+    np.testing.assert_array_equal(score("She", 30), score("She", 60))
+    assert np.abs(score("She", 30) - score("Tom", 30)).max() > 0.01
+    torch.nn.init.normal_(scorer.head.far[0])
+    assert np.abs(score("She", 30) - score("She", 60)).max() > 0.01
+
+
+def test_declared_inverses_are_stored(make_scorer, tmp_path):
+    labels = LabelSet.closed(["CAUSES", "NONE"], {"CAUSES": "CAUSED_BY"}, none="NONE")
+    make_scorer("roberta", "one-pass", labels).save(tmp_path)
+    assert Scorer.load(tmp_path, HardwareSettings(), torch.device("cpu")).labels == labels
+
+
+def test_a_model_of_format_1_still_loads(make_scorer, corpus, tmp_path):
+    scorer = make_scorer("roberta", "one-pass")
+    scorer.save(tmp_path)
+    stored = json.loads((tmp_path / "language.json").read_text())
+    stored = {key: stored[key] for key in ("backbone", "labels", "encoding", "rank", "window_tokens")}
+    (tmp_path / "language.json").write_text(json.dumps(stored | {"format_version": 1}))
+    head = load_file(tmp_path / "head.safetensors")
+    save_file({name: weight for name, weight in head.items() if "far" not in name}, tmp_path / "head.safetensors")
+    loaded = Scorer.load(tmp_path, HardwareSettings(precision="fp32"), torch.device("cpu"))
+    assert loaded.labels == corpus.labels
+    np.testing.assert_allclose(loaded.score(corpus.documents[:1]), scorer.score(corpus.documents[:1]), atol=1e-4)
 
 
 @pytest.mark.parametrize(("kind", "encoding"), MODELS[:4] + MODELS[6:8])
