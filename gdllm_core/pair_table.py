@@ -55,3 +55,7 @@ def gold_indices(documents: Sequence[Document], labels: LabelSet) -> Indices:
     """For each row, the index of its annotated label."""
     index: dict[str | None, int] = {name: i for i, name in enumerate(labels.names)}
     return np.array([index[r.label] for document in documents for r in document.relations], dtype=np.int64)
+
+
+def label_names(answers: Indices, labels: LabelSet) -> list[str | None]:
+    return [None if answer == NO_ANSWER else labels.names[answer] for answer in answers.tolist()]

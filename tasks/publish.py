@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from gdllm_core.evaluation.report import write_report
+from gdllm_core.evaluation.report import scored_splits, write_report
+from gdllm_core.evaluation.seen import SEEN_TEXTS
 from gdllm_core.settings import flatten
 from gdllm_core.storage import read_json, write_json
 from gdllm_tasks.artifacts import Artifact, digest_of
@@ -27,7 +28,7 @@ def publish(pipeline: Pipeline, artifacts: Mapping[str, Artifact]) -> Results:
     folder = row.scratch / "outputs"
     for name in ("probabilities.parquet", "predictions.parquet"):
         artifacts[name].fetch(row.store, folder)
-    for name in ("language", "graph"):
+    for name in ("language", "graph", SEEN_TEXTS):
         artifacts[name].fetch(row.store, folder / "model")
     write_json(folder / "model" / "settings.json", settings)
 
@@ -50,10 +51,12 @@ def publish(pipeline: Pipeline, artifacts: Mapping[str, Artifact]) -> Results:
 
 def _log_scores(row: OpenRun, metrics: Mapping[str, Any]) -> None:
     headline = {f"seconds_{stage}": seconds for stage, seconds in metrics["seconds"].items()}
-    for split in ("dev", "test"):
+    for split in scored_splits(metrics):
         scores = metrics[split]
         headline |= {f"{split}_{name}": value for name, value in scores.items() if isinstance(value, int | float)}
         headline |= {f"{split}_micro_f1_{base}": metrics[base][split]["micro_f1"] for base in BASELINES}
+        headline[f"{split}_micro_f1_before_decoding"] = scores["before_decoding"]["micro_f1"]
+        headline[f"{split}_contradictions_before_decoding"] = scores["before_decoding"]["contradictions"]
         for distance, bucket in enumerate(scores["by_distance"]):
             if bucket["micro_f1"] is not None:
                 row.log_metrics({f"{split}_micro_f1_by_distance": bucket["micro_f1"]}, step=distance)

@@ -37,7 +37,7 @@ def score_pairs(
     confusion = np.bincount(cells, minlength=len(labels) ** 2).reshape(len(labels), -1)
     class_counts = np.stack([confusion.diagonal(), confusion.sum(axis=0), np.bincount(gold, None, len(labels))], axis=1)
     is_relation = relation_mask(labels)
-    macro = float(f1(class_counts[is_relation]).mean())
+    macro = float(macro_f1(class_counts, labels))
     best_relation = np.where(is_relation, probabilities, -1).argmax(axis=1)
     buckets = [_bucket(name, counts[inside]) for name, inside in distance_buckets(distances).items()]
 
@@ -83,6 +83,12 @@ def ratio(part: ArrayLike, whole: ArrayLike) -> NDArray[np.float64]:
 
 def f1(counts: Counts) -> NDArray[np.float64]:
     return ratio(2 * counts[..., 0], counts[..., 1] + counts[..., 2])
+
+
+def macro_f1(class_counts: Counts, labels: LabelSet) -> NDArray[np.float64]:
+    """From [..., labels, 3]: the mean F1 of the relations that are annotated or predicted at least once."""
+    counts = class_counts[..., relation_mask(labels), :]
+    return ratio(f1(counts).sum(axis=-1), counts.any(axis=-1).sum(axis=-1))
 
 
 def by_document(counts: NDArray[np.int64], documents: Indices) -> NDArray[np.int64]:

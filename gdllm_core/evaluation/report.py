@@ -9,9 +9,15 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 def write_report(metrics: Mapping[str, Any], settings: Mapping[str, Any], path: Path) -> None:
     """`metrics` is what `evaluate` returned, perhaps with "seconds" per stage. `settings` has dotted keys."""
-    page = templates().get_template("evaluation/report.html").render(metrics=metrics, settings=settings)
+    template = templates().get_template("evaluation/report.html")
+    page = template.render(metrics=metrics, splits=scored_splits(metrics), settings=settings)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(page, encoding="utf-8")
+
+
+def scored_splits(metrics: Mapping[str, Any]) -> list[str]:
+    """The splits that have labels. The first is the one to show in detail."""
+    return [split for split in ("test", "dev") if metrics.get(split)]
 
 
 def templates() -> Environment:

@@ -4,9 +4,12 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
+from gdllm_core.decoding.decoder import decode
 from gdllm_core.evaluation.metrics import micro_f1
 from gdllm_core.graph.curves import steady_peak
+from gdllm_core.graph.scored_pairs import ScoredPairs
 from gdllm_core.labels import LabelSet
 from gdllm_core.pair_table import Indices, Probabilities
 
@@ -31,12 +34,30 @@ class DecisionRule:
         return rules[peak if curve[peak] > curve[plain] else plain]
 
     def decide(self, probabilities: Probabilities) -> Indices:
-        """The index of each pair's label."""
-        weights = np.ones(len(self.labels))
-        if self.labels.vague is not None:
-            weights[self.labels.vague] = self.vague_weight
-        decisions: Indices = (probabilities * weights).argmax(axis=1)
+        """The index of each pair's label, taken on its own."""
+        decisions: Indices = self._weigh(probabilities).argmax(axis=1)
         return decisions
 
     def score(self, probabilities: Probabilities, gold: Indices) -> float:
+        """Micro-F1 before decoding."""
         return micro_f1(gold, self.decide(probabilities), self.labels)
+
+    def decode(self, pairs: ScoredPairs) -> Indices:
+        """The index of each pair's label, such that no document contradicts itself."""
+        answers = [np.empty(0, dtype=np.int64)]
+        for document, probabilities in pairs.by_document():
+            weights = self._weigh(probabilities)
+            answers.append(
+                decode(np.array(document.pairs()), weights / weights.sum(axis=1, keepdims=True), self.labels)
+            )
+        return np.concatenate(answers)
+
+    def decoded_score(self, pairs: ScoredPairs) -> float:
+        """Micro-F1 as evaluation reports it."""
+        return micro_f1(pairs.gold(), self.decode(pairs), self.labels)
+
+    def _weigh(self, probabilities: Probabilities) -> NDArray[np.float64]:
+        weights = np.ones(len(self.labels))
+        if self.labels.vague is not None:
+            weights[self.labels.vague] = self.vague_weight
+        return np.asarray(probabilities * weights)

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Self
 from gdllm_core.documents import Document
 from gdllm_core.graph.decision import DecisionRule
 from gdllm_core.graph.scored_pairs import ScoredPairs
+from gdllm_core.graph.text_order import in_text_order, turn_backward_rows
 from gdllm_core.labels import LabelSet
-from gdllm_core.pair_table import Probabilities
+from gdllm_core.pair_table import Probabilities, label_names
 from gdllm_core.storage import read_json, write_json
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ class Choice:
 
 @dataclass(frozen=True, slots=True)
 class Refiner:
-    """`decide(refine(documents, probabilities))` gives each relation's label."""
+    """`decode(documents, refine(documents, probabilities))` gives each relation's label."""
 
     choice: Choice
     rule: DecisionRule
@@ -41,14 +42,21 @@ class Refiner:
     def refine(self, documents: Sequence[Document], probabilities: Probabilities) -> Probabilities:
         """Takes and returns one row per relation, in the order of the documents. Gold labels are not read."""
         pairs = ScoredPairs(documents, self.labels, probabilities)
-        return probabilities if self.model is None else self.model.score(self.model.graphs(pairs))
+        if self.model is None:
+            return probabilities
+        return turn_backward_rows(pairs, self.model.score(self.model.graphs(in_text_order(pairs))))
+
+    def decode(self, documents: Sequence[Document], refined: Probabilities) -> list[str | None]:
+        """The final labels, which never contradict each other. None where the label set has none that fits."""
+        return label_names(self.rule.decode(ScoredPairs(documents, self.labels, refined)), self.labels)
 
     def decide(self, refined: Probabilities) -> list[str]:
+        """Each pair's label on its own, before decoding."""
         return [self.labels.names[i] for i in self.rule.decide(refined)]
 
     def save(self, folder: Path) -> None:
         weights = {"system": self.rule.vague_weight, "language_model": self.language_model_rule.vague_weight}
-        content = {"labels": self.labels.names, "choice": asdict(self.choice), "vague_weight": weights}
+        content = {**self.labels.dump(), "choice": asdict(self.choice), "vague_weight": weights}
         write_json(folder / "refiner.json", content)
         if self.model is not None:
             self.model.save(folder)
@@ -56,7 +64,7 @@ class Refiner:
     @classmethod
     def load(cls, folder: Path) -> Self:
         stored = read_json(folder / "refiner.json")
-        labels, choice = LabelSet(tuple(stored["labels"])), Choice(**stored["choice"])
+        labels, choice = LabelSet.load(stored), Choice(**stored["choice"])
         rule, alone = (DecisionRule(labels, stored["vague_weight"][name]) for name in ("system", "language_model"))
         if choice.used == "none":
             return cls(choice, rule, alone)

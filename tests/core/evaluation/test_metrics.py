@@ -36,7 +36,8 @@ def test_every_metric_agrees_with_scikit_learn(seed):
 
     scores = score_pairs(gold, predicted, probabilities, distances, random.integers(4, size=size), labels)
 
-    micro, macro = reference("micro")[:3], reference("macro")[2]
+    occurring = [i for i in relations if i in gold or i in predicted]
+    micro, macro = reference("micro")[:3], reference("macro", occurring)[2]
     assert scores["pairs"] == size
     assert (scores["precision"], scores["recall"], scores["micro_f1"]) == pytest.approx(micro)
     assert micro_f1(gold, predicted, labels) == scores["micro_f1"]

@@ -83,7 +83,6 @@ def test_inputs_that_do_not_belong_together_say_what_to_do(tmp_path):
     run_stages(PAIRS, tmp_path, kind="none")
     corpus = read_dataset(tmp_path / "inputs", tmp_path / "answers")
     for wrong, advice in [
-        (read_dataset(tmp_path / "inputs"), "together with its answers"),
         (replace(corpus, documents=corpus.documents[::-1]), "Export it again"),
         (replace(corpus, labels=LabelSet((*LABELS.names, "OTHER"))), "Train the graph on this corpus"),
     ]:

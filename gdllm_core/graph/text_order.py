@@ -1,0 +1,35 @@
+"""Asking every pair in text order, so that a network's answer for (j, i) is the inverse of its answer for (i, j)."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from gdllm_core.documents import Document, Relation
+from gdllm_core.graph.scored_pairs import ScoredPairs
+from gdllm_core.labels import LabelSet
+from gdllm_core.pair_table import Probabilities
+
+
+def in_text_order(pairs: ScoredPairs) -> ScoredPairs:
+    """The same rows with each backward pair turned round. Nothing changes unless every label has an inverse."""
+    if None in pairs.labels.inverses:
+        return pairs
+    documents = [_turned(document, pairs.labels) for document in pairs.documents]
+    return replace(pairs, documents=documents, probabilities=turn_backward_rows(pairs, pairs.probabilities))
+
+
+def turn_backward_rows(pairs: ScoredPairs, probabilities: Probabilities) -> Probabilities:
+    """Takes probabilities from the pairs' own directions to text order, or back."""
+    if None in pairs.labels.inverses:
+        return probabilities
+    backward = np.array([source > target for d in pairs.documents for source, target in d.pairs()], dtype=bool)
+    return np.where(backward[:, None], probabilities[:, np.array(pairs.labels.inverses)], probabilities)
+
+
+def _turned(document: Document, labels: LabelSet) -> Document:
+    inverses = {name: definition.inverse for name, definition in zip(labels.names, labels.definitions, strict=True)}
+    relations = tuple(
+        Relation(relation.target, relation.source, inverses.get(relation.label or "")) if source > target else relation
+        for relation, (source, target) in zip(document.relations, document.pairs(), strict=True)
+    )
+    return replace(document, relations=relations)
