@@ -5,6 +5,7 @@ frozen, and it runs in fp32 on a CPU that would have to emulate bf16.
 """
 
 import tempfile
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import chain
@@ -25,7 +26,7 @@ from transformers import (
 )
 from transformers.trainer_pt_utils import get_length_grouped_indices
 
-from benchmarks.job import DEVICE, Job, Timing, clock, sample
+from benchmarks.job import DEVICE, Job, Task, Timing, clock, sample
 from gdllm_core.corpora.catalog import load_corpus
 from gdllm_core.documents import Split
 from gdllm_core.language.backbone import Architecture
@@ -130,8 +131,8 @@ class _Stopwatch(TrainerCallback):
     on_prediction_step = on_step_end
 
 
-def tune(job: Job, tokens: int) -> tuple[Tuning, Tuning]:
-    """For training and for scoring: the faster attention kernel, then a batch size that beats half and twice it."""
+def tune(job: Job, tasks: Sequence[Task], tokens: int) -> dict[Task, Tuning]:
+    """For each task: the faster attention kernel, then a batch size that beats half and twice it."""
     baseline = Baseline(job)
 
     @cache
@@ -154,10 +155,9 @@ def tune(job: Job, tokens: int) -> tuple[Tuning, Tuning]:
                 return best
             best = better
 
-    return search(training=True), search(training=False)
+    return {task: search(task == "training") for task in tasks}
 
 
-def measure(job: Job, tunings: tuple[Tuning, Tuning], tokens: int) -> tuple[Timing, Timing]:
-    """Training, and scoring."""
+def measure(job: Job, tunings: Mapping[Task, Tuning], tokens: int) -> list[Timing]:
     baseline = Baseline(job)
-    return baseline.time(True, tunings[0], tokens), baseline.time(False, tunings[1], tokens)
+    return [baseline.time(task == "training", tuning, tokens) for task, tuning in tunings.items()]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from multiprocessing import get_context
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar, get_args
 
 import numpy as np
 import torch
@@ -16,6 +16,8 @@ from gdllm_core.language.hardware import choose_dtype
 from gdllm_core.settings import Settings
 
 T = TypeVar("T")
+Task = Literal["training", "scoring"]
+TASKS: tuple[Task, ...] = get_args(Task)
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
@@ -67,6 +69,7 @@ class Timing:
     pairs: int
     tokens: int
     tokens_per_second: float
+    flops_per_token: float = 0.0
 
     @property
     def seconds(self) -> float:

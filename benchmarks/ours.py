@@ -1,14 +1,16 @@
 """GDLLM's side of the benchmark: the steps that its fine-tune and export stages take."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import chain
 
 from accelerate import Accelerator
-from torch import nn
+from torch.utils.flop_counter import FlopCounterMode
 from transformers import AutoModel, AutoTokenizer
 
-from benchmarks.job import DEVICE, Job, Timing, clock, sample
+from benchmarks.job import DEVICE, Job, Task, Timing, clock, sample
 from gdllm_core.corpora.catalog import load_corpus
+from gdllm_core.documents import Document
 from gdllm_core.labels import LabelSet
 from gdllm_core.language.attention import PACKED_ATTENTION
 from gdllm_core.language.backbone import Architecture
@@ -31,35 +33,37 @@ def build_scorer(job: Job, labels: LabelSet) -> Scorer:
     return Scorer(blueprint, network, tokenizer, Architecture.of(network.config), settings.hardware)
 
 
-def measure(job: Job, tokens: int) -> tuple[Timing, Timing, int]:
-    """Training, scoring (from text, so with tokenizing), and the number of weights in the linear layers."""
-    settings, corpus = job.settings, load_corpus(job.settings.corpus)
-    scorer = build_scorer(job, corpus.labels)
-    documents = corpus.split("train")
-    gold = gold_labels(documents, corpus.labels)
+def measure(job: Job, tasks: Sequence[Task], tokens: int) -> list[Timing]:
+    """Scoring is from text, so it includes tokenizing."""
+    corpus = load_corpus(job.settings.corpus)
+    scorer, documents = build_scorer(job, corpus.labels), corpus.split("train")
+    return [(_train if task == "training" else _score)(job, scorer, documents, tokens) for task in tasks]
 
+
+def _train(job: Job, scorer: Scorer, documents: Sequence[Document], tokens: int) -> Timing:
+    settings, gold = job.settings, gold_labels(documents, scorer.labels)
     learner = Learner(scorer, settings.hardware, Accelerator())
     steps = plan_epoch(list(scorer.encoder.encode(documents)), settings.finetune.step_pairs, settings.seed, 0)
     sizes = [sum(len(batch.tokens) for batch in scorer.batches(step)) for step in steps]
-    chosen = sample(sizes, tokens)
-    learner.step(steps[0], gold, 1e-5, 1e-5)
-    start = clock()
-    for i in chosen:
-        learner.step(steps[i], gold, 1e-5, 1e-5)
-    training = Timing(len(gold), sum(sizes), sum(sizes[i] for i in chosen) / (clock() - start))
+    return _time(lambda i: learner.step(steps[i], gold, 1e-5, 1e-5), sizes, len(gold), tokens)
 
+
+def _score(job: Job, scorer: Scorer, documents: Sequence[Document], tokens: int) -> Timing:
     scorer.merge()
     start = clock()
     batches = list(scorer.batches(chain.from_iterable(scorer.encoder.encode(documents))))
     preparing = clock() - start
-    sizes = [len(batch.tokens) for batch in batches]
-    chosen = sample(sizes, tokens)
-    scorer.probabilities(batches[0])
-    start = clock()
-    for i in chosen:
-        scorer.probabilities(batches[i])
-    scoring = Timing(len(gold), sum(sizes), sum(sizes[i] for i in chosen) / (clock() - start))
-    scoring = replace(scoring, tokens_per_second=scoring.tokens / (scoring.seconds + preparing))
+    sizes, pairs = [len(batch.tokens) for batch in batches], sum(len(batch.rows) for batch in batches)
+    timing = _time(lambda i: scorer.probabilities(batches[i]), sizes, pairs, tokens)
+    return replace(timing, tokens_per_second=timing.tokens / (timing.seconds + preparing))
 
-    weights = sum(layer.weight.numel() for layer in scorer.network.modules() if isinstance(layer, nn.Linear))
-    return training, scoring, weights
+
+def _time(run: Callable[[int], object], sizes: Sequence[int], pairs: int, tokens: int) -> Timing:
+    """The matrix products are counted on the batch that warms up."""
+    with FlopCounterMode(display=False) as counter:
+        run(0)
+    chosen, start = sample(sizes, tokens), clock()
+    for i in chosen:
+        run(i)
+    rate = sum(sizes[i] for i in chosen) / (clock() - start)
+    return Timing(pairs, sum(sizes), rate, counter.get_total_flops() / sizes[0])

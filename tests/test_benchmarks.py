@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from benchmarks import baseline, convergence, ours
-from benchmarks.job import SHAPES, Job, sample
+from benchmarks.job import SHAPES, TASKS, Job, clock, sample
 from gdllm_core.corpora.jsonl import write_jsonl
 from gdllm_core.corpora.sample import load_sample
 from gdllm_core.settings import resolve_settings
@@ -30,8 +30,9 @@ def test_both_sides_get_the_same_pairs_and_ours_needs_fewer_tokens(job, shape, m
     monkeypatch.setitem(SHAPES, "tiny", SHAPES["llama-3.1-8b"] | sizes | {"num_attention_heads": 8})
     job = replace(job, shape=shape)
     marked = replace(job, settings=job.settings.model_copy(update={"encoding": "marked"}))
-    sides = ours.measure(job, 100), ours.measure(marked, 100), baseline.measure(job, (baseline.Tuning(),) * 2, 100)
-    for timings in zip(*(side[:2] for side in sides), strict=True):
+    stock = baseline.measure(job, dict.fromkeys(TASKS, baseline.Tuning()), 100)
+    for timings in zip(ours.measure(job, TASKS, 100), ours.measure(marked, TASKS, 100), stock, strict=True):
+        assert timings[0].flops_per_token > 0
         assert len({timing.pairs for timing in timings}) == 1
         assert timings[0].tokens < timings[1].tokens < timings[2].tokens
 
@@ -43,7 +44,7 @@ def test_tuning_climbs_to_the_fastest_setting(job, monkeypatch):
         )
 
     monkeypatch.setattr(baseline.Baseline, "time", time)
-    assert baseline.tune(job, 1) == (baseline.Tuning(64, "eager"), baseline.Tuning(8, "eager"))
+    assert list(baseline.tune(job, TASKS, 1).values()) == [baseline.Tuning(64, "eager"), baseline.Tuning(8, "eager")]
 
 
 def test_both_curves_have_a_point_per_epoch(job):

@@ -6,17 +6,24 @@ from functools import partial
 from torch import Tensor, nn
 from transformers import GradientCheckpointingLayer
 
+# Attention needs every token's key and value, but only the wanted tokens' queries and outputs.
+PROJECTIONS = ("self.query", "attention.output.dense", "q_proj", "o_proj")
+
 
 class LastLayer:
-    """Runs the feed-forward block of a packed network's last layer only on `wanted`, and leaves the rest zero."""
+    """Runs what it can of a packed network's last layer only on `wanted`, and leaves the rest zero."""
 
     wanted: Tensor  # distinct indices into the batch's tokens; set before each batch
 
     def __init__(self, network: nn.Module) -> None:
         *_, layer = (module for module in network.modules() if isinstance(module, GradientCheckpointingLayer))
-        module, method = (layer.mlp, "forward") if hasattr(layer, "mlp") else (layer, "feed_forward_chunk")
-        setattr(module, method, partial(self._only_wanted, getattr(module, method)))
+        spared = [(layer.mlp, "forward") if hasattr(layer, "mlp") else (layer, "feed_forward_chunk")]
+        # A base layer is called only once its adapter has been merged into it, for scoring.
+        spared += [(own.base_layer, "forward") for name, own in layer.named_modules() if name.endswith(PROJECTIONS)]
+        for module, method in spared:
+            setattr(module, method, partial(self._only_wanted, getattr(module, method)))
 
     def _only_wanted(self, function: Callable[[Tensor], Tensor], hidden: Tensor) -> Tensor:
         """hidden: [1, tokens, width]"""
-        return hidden.new_zeros(hidden.shape).index_copy(1, self.wanted, function(hidden.index_select(1, self.wanted)))
+        outputs = function(hidden.index_select(1, self.wanted))
+        return outputs.new_zeros(*hidden.shape[:2], outputs.shape[2]).index_copy(1, self.wanted, outputs)
