@@ -5,11 +5,17 @@ from typing import Annotated
 
 from typer import Option
 
-Preset = Annotated[str | None, Option(metavar="NAME", help="cpu (the default), llama, qwen, llama-fast or qwen-fast.")]
-Corpus = Annotated[str | None, Option(metavar="NAME|PATH", help="sample (the default), tbdense, matres or a file.")]
-Model = Annotated[str | None, Option(metavar="NAME|PATH", help="A Hugging Face name or a local folder.")]
-Encoding = Annotated[str | None, Option(metavar="NAME", help="one-pass, or the paper's marked.")]
-Graph = Annotated[str | None, Option(metavar="NAME", help="The graph model, such as auto, paper, gcn or none.")]
+PRESETS = "cpu (the default), llama, qwen, llama-fast or qwen-fast."
+CORPORA = "sample (the default), tbdense, matres, tddman, tddauto, or a file, folder or URI."
+MODELS = "A Hugging Face name or a local folder."
+ENCODINGS = "one-pass, or the paper's marked."
+GRAPHS = "The graph model: auto, relational, paper, gcn or none."
+
+Preset = Annotated[str | None, Option(metavar="NAME", help=PRESETS)]
+Corpus = Annotated[str | None, Option(metavar="NAME|PATH", help=CORPORA)]
+Model = Annotated[str | None, Option(metavar="NAME|PATH", help=MODELS)]
+Encoding = Annotated[str | None, Option(metavar="NAME", help=ENCODINGS)]
+Graph = Annotated[str | None, Option(metavar="NAME", help=GRAPHS)]
 Seed = Annotated[int | None, Option(metavar="N", help="The random seed.")]
 Config = Annotated[Path | None, Option(metavar="FILE", help="A TOML file of settings.")]
 Assignments = Annotated[

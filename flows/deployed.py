@@ -11,7 +11,7 @@ from prefect.runtime import flow_run
 from gdllm_core.monitor import Monitor
 from gdllm_core.settings import DEFAULT_PRESET, parse_overrides, resolve_settings
 from gdllm_flows.abandoned import close_abandoned_runs
-from gdllm_flows.dispatch import STAGE_FLOW, dispatch
+from gdllm_flows.dispatch import STAGE_FLOW, on_pools
 from gdllm_flows.full import full
 from gdllm_flows.states import reporting_failure
 from gdllm_tasks import LOGGERS
@@ -22,6 +22,8 @@ from gdllm_tasks.stage import Job
 from gdllm_tasks.store import Store
 
 log = logging.getLogger(__name__)
+
+Overrides = dict[str, Any] | list[str] | str | None
 
 # Prefect sends these loggers' records to its server, but leaves them at the level of a warning.
 for package in LOGGERS:
@@ -37,14 +39,14 @@ def full_on_pools(
     encoding: str | None = None,
     graph: str | None = None,
     seed: int | None = None,
-    overrides: dict[str, Any] | list[str] | str | None = None,
+    overrides: Overrides = None,
     force: bool = False,
 ) -> None:
     """Train and evaluate, with each stage as its own run on the CPU or the GPU pool.
 
     Args:
         preset: The settings to start from. The other parameters change them.
-        corpus: A corpus's name, or a path on the CPU pool's workers.
+        corpus: A corpus's name, or a path or URI that the CPU pool's workers can reach.
         model: A Hugging Face name, or a folder on the orchestrator's and the GPU pool's workers.
         encoding: one-pass or marked.
         graph: The graph model.
@@ -52,16 +54,12 @@ def full_on_pools(
         overrides: Any other settings, as {"finetune.epochs": 3} or as finetune.epochs=3.
         force: Redo the stages that have finished before.
     """
-    if isinstance(overrides, str):
-        overrides = shlex.split(overrides)
-    if not isinstance(overrides, dict):
-        overrides = parse_overrides(overrides or ())
     flags = {"corpus": corpus, "model": model, "encoding": encoding, "graph": graph, "seed": seed}
-    request = Request(resolve_settings(preset, flags, overrides), preset, force)
-    store = Store()
-    with open_pipeline(request, store, lambda job: dispatch(job, store), flow_run.id) as pipeline:
+    request = Request(resolve_settings(preset, flags, as_layer(overrides)), preset, force)
+    with open_pipeline(request, on_pools()) as pipeline:
         scores = full(pipeline).metrics["test"]
-        log.info("Test micro-F1 %.1f, in MLflow run %s.", 100 * scores["micro_f1"], pipeline.row.id)
+        outcome = f"Test micro-F1 {100 * scores['micro_f1']:.1f}" if scores else "Test predictions"
+        log.info("%s, in MLflow run %s.", outcome, pipeline.row.id)
 
 
 @flow(name=STAGE_FLOW, persist_result=False)
@@ -76,6 +74,12 @@ def stage(job: Job) -> None:
 def tidy() -> None:
     """End the MLflow runs that a crashed or cancelled flow run left open."""
     close_abandoned_runs(Store())
+
+
+def as_layer(overrides: Overrides) -> dict[str, Any]:
+    if isinstance(overrides, str):
+        overrides = shlex.split(overrides)
+    return overrides if isinstance(overrides, dict) else parse_overrides(overrides or ())
 
 
 class _ProgressLog(Monitor):

@@ -18,6 +18,7 @@ from prefect.types.entrypoint import EntrypointType
 from gdllm_core.errors import InputError
 from gdllm_flows.abandoned import TAG
 from gdllm_flows.deployed import full_on_pools, stage, tidy
+from gdllm_flows.deployed_experiments import compare_on_pools, study_on_pools, tune_on_pools
 from gdllm_flows.dispatch import STAGE_FLOW
 from gdllm_flows.pools import Pool
 from gdllm_flows.workers import TEMPLATES
@@ -25,6 +26,12 @@ from gdllm_tasks.execution import STAGES
 
 OUR_RUNS = {"prefect.resource.role": "tag", "prefect.resource.id": f"prefect.tag.{TAG}"}
 SCHEDULED = "scheduled"
+FLOWS: dict[str, Flow[..., Any]] = {
+    "full": full_on_pools,
+    "compare": compare_on_pools,
+    "study": study_on_pools,
+    "tune": tune_on_pools,
+}
 
 # Nothing else ends a run whose machine has vanished.
 LOST_RUNS = AutomationCore(
@@ -47,7 +54,7 @@ def deployments(schedule: Schedule | None) -> list[RunnerDeployment]:
     )
     alone = ConcurrencyLimitConfig(limit=1, collision_strategy=ConcurrencyLimitStrategy.CANCEL_NEW)
     return [
-        _deployment(full_on_pools, "full", Pool.ORCHESTRATOR, tags=[TAG]),
+        *(_deployment(flow, name, Pool.ORCHESTRATOR, tags=[TAG]) for name, flow in FLOWS.items()),
         # Apart from `full`, so that skipping an overlapping run never cancels one that a person started.
         _deployment(
             full_on_pools, SCHEDULED, Pool.ORCHESTRATOR, tags=[TAG], schedule=schedule, concurrency_limit=alone

@@ -1,8 +1,9 @@
 """Having a worker run a job, through crashes, retries and cancellation."""
 
 import logging
-import time
+from contextlib import nullcontext
 from itertools import count
+from threading import Semaphore
 from typing import Any, cast
 from uuid import UUID
 
@@ -12,9 +13,12 @@ from prefect.deployments import run_deployment
 from prefect.runtime import flow_run
 from prefect.states import Cancelling
 
+from gdllm_core.errors import InputError
 from gdllm_flows.states import is_bad_input, raise_failure
 from gdllm_tasks.artifacts import digest_of_value
+from gdllm_tasks.execution import STAGES
 from gdllm_tasks.runs import FLOW_RUN
+from gdllm_tasks.site import Site, pause
 from gdllm_tasks.stage import Job
 from gdllm_tasks.store import Store
 
@@ -23,6 +27,20 @@ log = logging.getLogger(__name__)
 STAGE_FLOW = "gdllm-stage"
 ATTEMPTS = 3
 POLL_SECONDS = 1
+
+
+def on_pools(parallel: int = 1) -> Site:
+    """The current flow run's site. The GPU pool has its own limit, and the CPU pool runs `parallel` stages at once."""
+    if parallel < 1:
+        raise InputError("parallel must be at least 1.")
+    store, slots = Store(), Semaphore(parallel)
+
+    def launch(job: Job) -> None:
+        with nullcontext() if STAGES[job.stage].needs_gpu else slots:
+            pause(0)
+            dispatch(job, store)
+
+    return Site(store, launch, flow_run.id, parallel)
 
 
 def dispatch(job: Job, store: Store) -> None:
@@ -36,8 +54,8 @@ def dispatch(job: Job, store: Store) -> None:
         store.close({FLOW_RUN: str(child.id)})
         failures += 1
         if state.is_completed() or state.is_cancelled() or is_bad_input(state) or failures == ATTEMPTS:
-            return raise_failure(state, prefix=f"{job.stage}: ")
-        log.warning("%s will be tried again. It ended %s: %s", job.stage, state.name, state.message)
+            return raise_failure(state, prefix=f"{job.name}: ")
+        log.warning("%s will be tried again. It ended %s: %s", job.name, state.name, state.message)
 
 
 def _start_or_attach(job: Job, attempt: int) -> FlowRun:
@@ -49,7 +67,7 @@ def _start_or_attach(job: Job, attempt: int) -> FlowRun:
         parameters=parameters,
         # Only the templates of pools with GPUs have this variable. The others ignore it.
         job_variables={"gpus": processes} if processes > 1 else None,
-        flow_run_name=f"{job.stage}-{flow_run.name}",
+        flow_run_name=f"{job.name}-{flow_run.name}",
         idempotency_key=digest_of_value((flow_run.id, parameters, attempt)),
         timeout=0,
     )
@@ -60,7 +78,7 @@ def _wait(child: UUID) -> State[Any]:
     with get_client(sync_client=True) as client:
         try:
             while not ((state := client.read_flow_run(child).state) and state.is_final()):
-                time.sleep(POLL_SECONDS)
+                pause(POLL_SECONDS)
         except BaseException:
             # After a crash the stage goes on, for a retry to attach to. Only cancelling stops it.
             own = client.read_flow_run(UUID(flow_run.id)).state

@@ -3,29 +3,36 @@
 preprocess → finetune (GPU) → export (GPU) → train_graph → evaluate
  documents    LoRA adapter     probabilities   graph model   predictions, metrics, report
 
-It is the same in one process (`local.py`) and across work pools (`deployed.py`): only the pipeline's launcher differs.
+It is the same in one process (`local.py`) and across work pools (`deployed.py`): only the pipeline's site differs.
+Each step takes the artifacts made so far, and returns them with its own added.
 """
 
 from gdllm_tasks.evaluate import Evaluate
 from gdllm_tasks.export import Export
 from gdllm_tasks.finetune import Finetune
-from gdllm_tasks.pipeline import Pipeline
+from gdllm_tasks.pipeline import Artifacts, Pipeline
 from gdllm_tasks.preprocess import Preprocess
 from gdllm_tasks.publish import Results, publish
 from gdllm_tasks.train_graph import TrainGraph
 
 
 def full(pipeline: Pipeline) -> Results:
-    corpus = pipeline.run(Preprocess)
-    dataset, answers = corpus["dataset"], corpus["answers"]
+    return publish(pipeline, evaluate(pipeline, train(pipeline, pipeline.run(Preprocess))))
 
-    tuned = pipeline.run(Finetune, dataset=dataset)
-    exported = pipeline.run(Export, dataset=dataset, language=tuned["language"])
-    probabilities = exported["probabilities.parquet"]
 
-    refined = pipeline.run(TrainGraph, dataset=dataset, probabilities=probabilities)
-    scored = pipeline.run(
-        Evaluate, dataset=dataset, probabilities=probabilities, graph=refined["graph"], answers=answers
-    )
+def train(pipeline: Pipeline, made: Artifacts) -> Artifacts:
+    return graph(pipeline, language_model(pipeline, made))
 
-    return publish(pipeline, {**corpus, **tuned, **exported, **refined, **scored})
+
+def language_model(pipeline: Pipeline, made: Artifacts) -> Artifacts:
+    tuned = pipeline.run(Finetune, dataset=made["dataset"])
+    return made | tuned | pipeline.run(Export, dataset=made["dataset"], language=tuned["language"])
+
+
+def graph(pipeline: Pipeline, made: Artifacts) -> Artifacts:
+    return made | pipeline.run(TrainGraph, dataset=made["dataset"], probabilities=made["probabilities.parquet"])
+
+
+def evaluate(pipeline: Pipeline, made: Artifacts) -> Artifacts:
+    inputs = {name: made[name] for name in ("dataset", "graph", "answers")}
+    return made | pipeline.run(Evaluate, probabilities=made["probabilities.parquet"], **inputs)

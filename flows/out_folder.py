@@ -1,4 +1,4 @@
-"""The folder named by `--out`. Only the five outputs are ever replaced in it."""
+"""The folder named by `--out`. Only what GDLLM writes is ever replaced in it."""
 
 import shutil
 from pathlib import Path
@@ -8,12 +8,26 @@ from gdllm_core.errors import InputError
 from gdllm_core.storage import read_json
 
 
-def check_out_folder(out: Path) -> None:
+def check_writable(out: Path) -> None:
     """Fails now, rather than after the training, if the outputs could not be written."""
     try:
         TemporaryFile(dir=next(folder for folder in (out, *out.absolute().parents) if folder.exists())).close()
     except OSError as error:
         raise InputError(f"{out} cannot be used as the output folder: {error.strerror}.") from error
+
+
+def check_report_folder(out: Path) -> None:
+    check_writable(out)
+    if (out / "metrics.json").exists():
+        raise InputError(f"{out} holds a run, whose report.html would be replaced. Choose another output folder.")
+
+
+def deliver_report(outputs: Path, out: Path) -> None:
+    shutil.copytree(outputs, out, dirs_exist_ok=True)
+
+
+def check_out_folder(out: Path) -> None:
+    check_writable(out)
     model = out / "model"
     if model.is_file() or any(model.glob("*")):
         try:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TypeVar
 
 from prefect import flow, task
@@ -9,20 +10,19 @@ from prefect.cache_policies import NO_CACHE
 from prefect.runtime import flow_run
 
 from gdllm_flows.states import raise_failure, reporting_failure
-from gdllm_tasks.pipeline import Launcher
+from gdllm_tasks.site import Launcher, Site
 from gdllm_tasks.stage import Job
 
 Result = TypeVar("Result")
 
 
-def record(run: Callable[[str, Callable[[Launcher], Launcher]], Result]) -> Result:
-    """Calls `run` with the flow run's id, and with a wrapper that makes each launch a task."""
+def record(work: Callable[[Site], Result], site: Site) -> Result:
     results: list[Result] = []
 
     @flow(name="gdllm", persist_result=False)
     @reporting_failure
     def in_process() -> None:
-        results.append(run(flow_run.id, _as_tasks))
+        results.append(work(replace(site, launch=_as_tasks(site.launch), flow_run=flow_run.id)))
 
     # The terminal belongs to the progress bars. Prefect's own log still goes to its server.
     for handler in logging.getLogger().handlers:
@@ -34,7 +34,7 @@ def record(run: Callable[[str, Callable[[Launcher], Launcher]], Result]) -> Resu
 
 def _as_tasks(launch: Launcher) -> Launcher:
     def launch_task(job: Job) -> None:
-        @task(name=job.stage, cache_policy=NO_CACHE)
+        @task(name=job.name, cache_policy=NO_CACHE)
         @reporting_failure
         def stage() -> None:
             launch(job)

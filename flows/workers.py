@@ -10,6 +10,7 @@ from pydantic import Field, NonNegativeInt, ValidationError
 
 from gdllm_core.errors import InputError
 from gdllm_core.section import Section
+from gdllm_core.zero_shot.settings import KEY_VARIABLE
 from gdllm_flows.pools import Pool
 from gdllm_tasks import LOGGERS, QUIET_ENVIRONMENT
 
@@ -26,9 +27,10 @@ USER = 10001
 CACHE = "/cache"
 DATA = "/data"
 
-# Kubernetes Secrets: the servers' passwords, and the Hugging Face token.
+# Kubernetes Secrets: the servers' passwords, the Hugging Face token, and the key of a study's hosted model.
 PASSWORDS = "gdllm"
 TOKEN = "huggingface"
+ENDPOINT_KEY = "endpoint"
 
 # The orchestrator checks the base model, and the GPU stages load it.
 NEED_TOKEN = (Pool.ORCHESTRATOR, Pool.GPU)
@@ -87,6 +89,7 @@ def docker_template(pool: Pool, job: Mapping[str, str]) -> Template:
     if not re.fullmatch(r"(/[^:]*|\w[\w.-]*)?", settings.data):
         raise InputError(f"The job setting data={settings.data} must be an absolute path, or the name of a volume.")
     secrets = ["MLFLOW_TRACKING_PASSWORD", *(["HF_TOKEN"] if pool in NEED_TOKEN else [])]
+    secrets += [KEY_VARIABLE] if pool is Pool.CPU else []
     volumes = [f"{settings.cache}:{CACHE}"] if pool is Pool.GPU else []
     volumes += [f"{settings.data}:{DATA}:ro"] if settings.data else []
     template = _container_template(
@@ -132,6 +135,8 @@ def kubernetes_template(pool: Pool, job: Mapping[str, str]) -> Template:
     }
     if pool in NEED_TOKEN:
         secrets["HF_TOKEN"] = {"name": TOKEN, "key": "token", "optional": True}
+    if pool is Pool.CPU:
+        secrets[KEY_VARIABLE] = {"name": ENDPOINT_KEY, "key": "key", "optional": True}
     container["env"] = [{"name": name, "valueFrom": {"secretKeyRef": key}} for name, key in secrets.items()]
 
     def mount(name: str, path: str, source: dict[str, Any]) -> None:

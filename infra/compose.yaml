@@ -24,6 +24,7 @@ x-worker: &worker
     PREFECT_API_AUTH_STRING: ${PREFECT_API_AUTH_STRING:?run make stack}
     MLFLOW_TRACKING_PASSWORD: ${MLFLOW_TRACKING_PASSWORD:?run make stack}
     HF_TOKEN: ${HF_TOKEN:-}
+    GDLLM_ENDPOINT_KEY: ${GDLLM_ENDPOINT_KEY:-}
   volumes: ["${DOCKER_SOCKET:-/var/run/docker.sock}:/var/run/docker.sock"]
   group_add: ["${DOCKER_GID:-0}"]
   depends_on:

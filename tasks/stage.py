@@ -25,6 +25,12 @@ class Job(BaseModel):
     backbone: Backbone
     inputs: dict[str, Artifact]
     force: bool
+    label: str = ""  # tells apart the runs of one stage in one pipeline run
+    options: dict[str, Any] = {}  # what a stage needs beyond the settings
+
+    @property
+    def name(self) -> str:
+        return f"{self.stage} {self.label}".strip()
 
 
 class Stage(ABC):

@@ -42,7 +42,7 @@ def test_only_gpu_pods_get_the_runtime_class():
 @pytest.mark.parametrize("workers", TEMPLATES)
 @pytest.mark.parametrize("pool", Pool)
 def test_a_template_has_the_job_environment_and_no_secret(workers, pool, monkeypatch):
-    for name in ("HF_TOKEN", "MLFLOW_TRACKING_PASSWORD", "PREFECT_API_AUTH_STRING"):
+    for name in ("HF_TOKEN", "GDLLM_ENDPOINT_KEY", "MLFLOW_TRACKING_PASSWORD", "PREFECT_API_AUTH_STRING"):
         monkeypatch.setenv(name, "hunter2")
     template = TEMPLATES[workers](pool, {})
     assert default(template, "env").items() >= JOB_ENVIRONMENT.items()

@@ -1,0 +1,39 @@
+"""Micro-F1 by distance, for several systems or variants side by side."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+from matplotlib.axes import Axes
+
+from gdllm_core.evaluation.metrics import distance_buckets
+from gdllm_core.experiments.charts import curves
+from gdllm_core.experiments.estimates import Answers, Estimate, Scores
+from gdllm_core.experiments.tables import Cell
+
+
+@dataclass(frozen=True, slots=True)
+class ByDistance:
+    pairs: dict[str, int]  # of each bucket that has any
+    scores: dict[str, list[Estimate]]
+
+    @classmethod
+    def of(cls, systems: Mapping[str, Answers]) -> Self:
+        distances = next(iter(systems.values())).distances
+        buckets = {name: inside for name, inside in distance_buckets(distances).items() if inside.any()}
+        return cls(
+            {name: int(inside.sum()) for name, inside in buckets.items()},
+            {name: [Scores(own, inside).micro_f1 for inside in buckets.values()] for name, own in systems.items()},
+        )
+
+    def rows(self, group: Mapping[str, str], column: str) -> list[dict[str, Cell]]:
+        counts: dict[str, Cell] = {**group, column: "pairs", **self.pairs}
+        return [
+            *({**group, column: name, **dict(zip(self.pairs, row, strict=True))} for name, row in self.scores.items()),
+            counts,
+        ]
+
+
+def paint_distances(axes: Axes, found: ByDistance) -> None:
+    curves(axes, [f"{name}\n({pairs:,})" for name, pairs in found.pairs.items()], found.scores, "Micro-F1")
+    axes.set_xlabel("Events between the two (test pairs)")

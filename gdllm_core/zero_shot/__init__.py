@@ -1,0 +1,1 @@
+"""Answers without training: a prompted model, and a graph whose parameters are fixed."""
