@@ -1,6 +1,6 @@
 """The Parquet table with one row per pair: probabilities.parquet, and predictions.parquet with one more column."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +17,7 @@ Indices = NDArray[np.int64]  # [pairs], into a label set
 
 # In place of an index, for a pair that no label fits.
 NO_ANSWER = -1
+CHUNK_PAIRS = 1024
 
 
 def schema(labels: LabelSet) -> pa.Schema:
@@ -59,3 +60,17 @@ def gold_indices(documents: Sequence[Document], labels: LabelSet) -> Indices:
 
 def label_names(answers: Indices, labels: LabelSet) -> list[str | None]:
     return [None if answer == NO_ANSWER else labels.names[answer] for answer in answers.tolist()]
+
+
+def in_chunks(documents: Sequence[Document]) -> Iterator[list[Document]]:
+    """Whole documents, until they have `CHUNK_PAIRS` rows."""
+    chunk: list[Document] = []
+    pairs = 0
+    for document in documents:
+        chunk.append(document)
+        pairs += len(document.relations)
+        if pairs >= CHUNK_PAIRS:
+            yield chunk
+            chunk, pairs = [], 0
+    if pairs:
+        yield chunk

@@ -35,7 +35,7 @@ BY_REGION = _by_region()
 
 def relations_in(timeline: Timeline, pairs: Pairs) -> NDArray[np.int64]:
     """For each pair, the index of the relation that holds."""
-    source, target = timeline[pairs[:, 0]], timeline[pairs[:, 1]]
-    regions = np.sign(source[:, :, None] - target[:, None, :]).sum(axis=2).astype(np.int64) + 2
-    found: NDArray[np.int64] = BY_REGION[regions[:, 0], regions[:, 1]]
+    source, target = timeline.take(pairs.T, axis=0)
+    start, end = (np.sign(source - target[:, :1]) + np.sign(source - target[:, 1:]) + 2).astype(np.int64).T
+    found: NDArray[np.int64] = BY_REGION[start, end]
     return found
