@@ -18,10 +18,14 @@ class Definition(NamedTuple):
     meaning: str | None = None
 
 
+def mirrored(meaning: str | None) -> str | None:
+    """The meaning of the same pair, read backwards."""
+    return meaning and "".join(meaning[i] for i in (0, 2, 1, 3)).translate(str.maketrans("<>", "><"))
+
+
 def define(label: str, inverse: str, meaning: str | None) -> dict[str, Definition]:
     """The definitions of a label and of its inverse."""
-    mirrored = meaning and "".join(meaning[i] for i in (0, 2, 1, 3)).translate(str.maketrans("<>", "><"))
-    return {label: Definition(inverse, meaning), inverse: Definition(label, mirrored)}
+    return {label: Definition(inverse, meaning), inverse: Definition(label, mirrored(meaning))}
 
 
 # Also the order in which labels are listed.
@@ -95,7 +99,7 @@ class LabelSet:
         for label, inverse in (inverses or {}).items():
             table |= _declared(label, inverse, table)
         table |= define(none, none, None)
-        found |= {inverse for name in found if (inverse := table.get(name, Definition()).inverse)}
+        found |= {other for name in found if (other := table.get(name, Definition()).inverse)}
         names = cls.of(found).names
         for name in names:
             if (other := table.get(name, Definition()).inverse) and table[other].inverse != name:

@@ -1,6 +1,8 @@
 """Corpus → the documents that training may see, and the test labels apart."""
 
+import logging
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,22 +15,30 @@ from gdllm_tasks.artifacts import digest_of_value
 from gdllm_tasks.monitor import RunMonitor
 from gdllm_tasks.stage import Stage
 
+log = logging.getLogger(__name__)
+
+MOST_SKIPPED = 10_000
+
 
 class Preprocess(Stage):
     name = "preprocess"
 
     @cached_property
     def corpus(self) -> Corpus:
-        return load_corpus(self.settings.corpus)
+        return load_corpus(self.settings.corpus, self.settings)
 
     @cached_property
     def content(self) -> str:
-        return digest_of_value(self.corpus)
+        # Piece by piece, since a large corpus's `repr` takes hundreds of megabytes.
+        pieces = (replace(self.corpus, documents=(), skipped=self.corpus.skipped[:MOST_SKIPPED]), self.corpus.causes())
+        return digest_of_value([digest_of_value(piece) for piece in (*pieces, *self.corpus.documents)])
 
     def parameters(self) -> Mapping[str, Any]:
         return {"content": self.content}
 
     def run(self, inputs: Mapping[str, Path], out: Path, monitor: RunMonitor) -> None:
+        for note in self.corpus.account():
+            log.info("%s", note)
         write_dataset(self.corpus, out / "dataset", out / "answers")
         dev = sorted(self.corpus.split("dev"), key=lambda document: document.id)
-        write_json(out / "corpus.json", {**self.corpus.summary(), "dev_digest": digest_of_value(dev)})
+        write_json(out / "corpus.json", {**self.corpus.summary(MOST_SKIPPED), "dev_digest": digest_of_value(dev)})

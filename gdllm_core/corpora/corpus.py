@@ -1,7 +1,7 @@
 """A corpus, and the account of what was left out of it."""
 
 from collections import Counter
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 from gdllm_core.documents import SPLITS, Document, Split
@@ -10,11 +10,15 @@ from gdllm_core.labels import LabelSet
 
 @dataclass(frozen=True, slots=True)
 class Skipped:
-    """Something in a source file that is not in the corpus."""
+    """Something in a source file that is not in the corpus. A reason reads "cause: details"."""
 
     file: str
     line: int
     reason: str
+
+    @property
+    def cause(self) -> str:
+        return self.reason.partition(":")[0]
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,23 +32,41 @@ class Corpus:
     def split(self, name: Split) -> list[Document]:
         return [document for document in self.documents if document.split == name]
 
-    def summary(self) -> dict[str, Any]:
+    def used_labels(self) -> list[str]:
+        """The labels that some pair has. The label set also holds their inverses."""
+        used = {relation.label for document in self.documents for relation in document.relations}
+        return [name for name in self.labels.names if name in used]
+
+    def causes(self) -> dict[str, int]:
+        """How many items were skipped for each cause."""
+        return dict(Counter(skipped.cause for skipped in self.skipped))
+
+    def account(self) -> list[str]:
+        """The notes, and a sentence on what was skipped."""
+        counts = "; ".join(f"{count:,} ({cause})" for cause, count in self.causes().items())
+        return [*self.notes, *([f"Skipped: {counts}. `gdllm corpus` lists them."] if counts else [])]
+
+    def summary(self, most_skipped: int | None = None) -> dict[str, Any]:
         """What `gdllm corpus --json` prints."""
+        used = self.used_labels()
         return {
             "name": self.name,
-            "labels": list(self.labels.names),
-            "splits": {name: self._count(documents) for name in SPLITS if (documents := self.split(name))},
-            "skipped": [asdict(skipped) for skipped in self.skipped],
+            "labels": used,
+            "splits": {name: _count(documents, used) for name in SPLITS if (documents := self.split(name))},
+            "skipped_counts": self.causes(),
+            "skipped": [{"file": s.file, "line": s.line, "reason": s.reason} for s in self.skipped[:most_skipped]],
             "notes": list(self.notes),
         }
 
-    def _count(self, documents: list[Document]) -> dict[str, Any]:
-        labels = Counter(relation.label for document in documents for relation in document.relations)
-        distances = Counter(distance for document in documents for distance in document.distances())
-        return {
-            "documents": len(documents),
-            "events": sum(len(document.events) for document in documents),
-            "pairs": labels.total(),
-            "labels": {name: labels[name] for name in self.labels.names},
-            "distances": {str(distance): distances[distance] for distance in sorted(distances)},
-        }
+
+def _count(documents: list[Document], used: list[str]) -> dict[str, Any]:
+    labels = Counter(relation.label for document in documents for relation in document.relations)
+    distances = Counter(distance for document in documents for distance in document.distances())
+    return {
+        "documents": len(documents),
+        "events": sum(len(document.events) for document in documents),
+        "pairs": labels.total(),
+        "unlabelled": labels[None],
+        "labels": {name: labels[name] for name in used},
+        "distances": {str(distance): distances[distance] for distance in sorted(distances)},
+    }
