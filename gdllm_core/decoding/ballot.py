@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdllm_core.decoding.intervals import Pairs
-from gdllm_core.labels import LabelSet, define
+from gdllm_core.labels import LabelSet, mirrored
 from gdllm_core.pair_table import NO_ANSWER, Indices
 
 # Makes an option lose the tie with the label that stands in for it.
@@ -37,7 +37,7 @@ class Ballot:
         backwards = [*inverses, *one_way, NO_ANSWER]
         meanings = [
             *labels.meanings,
-            *(define("a", "b", labels.meanings[label])["b"].meaning for label in one_way),
+            *(mirrored(labels.meanings[label]) for label in one_way),
             None,
         ]
         answers = np.where(rows[:, :1] <= rows[:, 1:], forwards, backwards)
