@@ -1,4 +1,4 @@
-"""Scores and corpus counts as terminal tables."""
+"""Scores as terminal tables."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
@@ -61,22 +61,6 @@ def _print_split(metrics: Mapping[str, Any], split: str, *others: str) -> None:
         for buckets in zip(*(scores[part] for scores in shown), strict=True)
     ]
     print_table(["Micro-F1 by distance", "Pairs", *systems], rows)
-
-
-def print_corpus(summary: Mapping[str, Any]) -> None:
-    splits = summary["splits"].values()
-    rows = [[name.title(), *(f"{split[name]:,}" for split in splits)] for name in ("documents", "events", "pairs")]
-    rows += [[f"  {label}", *(f"{split['labels'][label]:,}" for split in splits)] for label in summary["labels"]]
-    print_table([summary["name"], *summary["splits"]], rows)
-
-    causes: dict[str, list[Mapping[str, Any]]] = {}
-    for skipped in summary["skipped"]:
-        causes.setdefault(skipped["reason"].partition(":")[0], []).append(skipped)
-    for cause, (first, *others) in causes.items():
-        say(f"Skipped {1 + len(others):,}: {cause} (first in {first['file']}, line {first['line']})")
-    say("--json lists every skipped item." if causes else "Nothing was skipped.")
-    for note in summary["notes"]:
-        say(note)
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
+from gdllm_core.corpora import limits
 from gdllm_core.corpora.corpus import Corpus
 from gdllm_core.corpora.reading import Draft, Link, Reading
 from gdllm_core.corpora.relabelling import Change, Relabelling, describe
@@ -16,6 +17,7 @@ Inverses = Mapping[str | None, str | None]
 def assemble(name: str, reading: Reading, keep_unlabelled: bool = False) -> Corpus:
     """Documents stay in the order of `reading.documents`. Only test documents keep unlabelled pairs, unless asked."""
     written = {link.label for document in reading.documents for link in document.links if link.label}
+    limits.LABELS.check(len(written), name)
     relabelling = Relabelling(written, reading.settings.labels, reading.scheme)
     possible = relabelling.label_set(change.label for change in relabelling.changes.values() if not change.drop)
     inverses: Inverses = {name: item.inverse for name, item in zip(possible.names, possible.definitions, strict=True)}

@@ -20,7 +20,7 @@ class Format:
 # A file is in the first format that takes it.
 FORMATS = {
     "brat": Format(brat.read, (".ann",)),
-    "timeml": Format(timeml.read, (".tml", ".timeml"), (".xml",)),
+    "timeml": Format(timeml.read, (".tml", ".timeml", ".xml"), (), timeml.recognises),
     "maven-ere": Format(maven.read, (".jsonl", ".ndjson"), (".json",), maven.recognises),
     "jsonl": Format(jsonl.read, (".jsonl", ".ndjson"), (".json",)),
     "table": Format(table.read, (".csv", ".tsv", ".tab", ".parquet", ".pq"), (".txt",)),
@@ -37,19 +37,24 @@ def read_file(file: File, reading: Reading) -> None:
         if file.suffix in _ADVICE:
             raise InputError(f"{file.shown}: GDLLM does not read {file.suffix} files. {_ADVICE[file.suffix]}")
         is_brat = file.suffix == ".txt" and file.beside(".ann")
-        name = "brat" if is_brat else _format_of(file, False) or _format_of(file, True) or "jsonl"
+        name = "brat" if is_brat else _format_of(file, False) or _format_of(file, True) or _last_resort(file)
     FORMATS[name].read([file], reading)
+
+
+def _last_resort(file: File) -> str:
+    return "timeml" if file.suffix == ".xml" else "jsonl"
 
 
 def read_folder(files: Sequence[File], shown: str, reading: Reading) -> None:
     name: str = reading.settings.files.format
     if name == "auto":
-        name = _recognise(files, shown)
-    chosen = FORMATS[name]
-    own = [f for f in files if f.suffix in chosen.suffixes] or [f for f in files if f.suffix in chosen.loose_suffixes]
+        name, own = _recognise(files, shown)
+    else:
+        known = FORMATS[name]
+        own = [f for f in files if f.suffix in known.suffixes] or [f for f in files if f.suffix in known.loose_suffixes]
     if not own:
-        raise InputError(f"{shown}: the folder holds no {' or '.join(chosen.suffixes)} files.")
-    chosen.read(own, reading)
+        raise InputError(f"{shown}: the folder holds no {' or '.join(FORMATS[name].suffixes)} files.")
+    FORMATS[name].read(own, reading)
 
     taken = {file.name for file in own} | {file.name.with_suffix(".txt") for file in own if name == "brat"}
     if others := [str(file.name) for file in files if file.name not in taken and file.suffix != ".conf"]:
@@ -57,18 +62,23 @@ def read_folder(files: Sequence[File], shown: str, reading: Reading) -> None:
         reading.note(f"The folder was read as {name}, without these files: {', '.join(others[:5])}{more}.")
 
 
-def _recognise(files: Sequence[File], shown: str) -> str:
-    found = {_format_of(file, False) for file in files} - {None} or {_format_of(file, True) for file in files} - {None}
+def _recognise(files: Sequence[File], shown: str) -> tuple[str, list[File]]:
+    """The folder's format, and the files that are in it."""
+    found: dict[str, list[File]] = {}
+    for loose in (False, True):
+        for file in () if found else files:
+            if name := _format_of(file, loose):
+                found.setdefault(name, []).append(file)
     # A table or a JSONL file beside one file a document is an index or an export.
-    names = sorted(str(name) for name in found & {"brat", "timeml"} or found)
+    names = sorted(found.keys() & {"brat", "timeml"} or found)
     if not names:
-        suffixes = dict.fromkeys(suffix for known in FORMATS.values() for suffix in known.suffixes[:3])
-        raise InputError(f"{shown}: the folder holds no corpus. GDLLM reads {', '.join(suffixes)} and .xml files.")
+        suffixes = dict.fromkeys(suffix for known in FORMATS.values() for suffix in known.suffixes)
+        raise InputError(f"{shown}: the folder holds no corpus. GDLLM reads these files: {', '.join(suffixes)}.")
     if len(names) > 1:
         raise InputError(
             f"{shown}: the folder holds {' and '.join(names)} files. Choose, as in files.format={names[0]}."
         )
-    return names[0]
+    return names[0], found[names[0]]
 
 
 def _format_of(file: File, loose: bool) -> str | None:

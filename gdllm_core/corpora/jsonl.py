@@ -38,6 +38,7 @@ class _Document(Record):
 
 def read(files: Sequence[File], reading: Reading) -> None:
     for file in files:
+        doubtful = []
         name, split, ids = str(file.name), reading.splits.of_file(file), set()
         for line, record in records(file, _Document, reading):
             if record.id in ids:
@@ -46,11 +47,25 @@ def read(files: Sequence[File], reading: Reading) -> None:
             events = [Event(event.id, event.start, event.end, event.type) for event in record.events]
             for event, written in zip(events, record.events, strict=True):
                 check_span(record.text, event, written.text, file.at(line))
+                if written.text is None and _looks_shifted(record.text, event):
+                    doubtful.append(f"line {line}: {record.text[event.start : event.end][:40]!r}")
             links = [
                 Link(r.source, r.target, (r.label or "").strip() or None, name, line) for r in record.relations or ()
             ]
             own = reading.splits.of_field(record.split, file, line)
             reading.add(Draft(file, line, record.id, record.text, events, links, own or split))
+        if doubtful:
+            reading.note(
+                f"Events in {name} that begin or end on a space or inside a word: {len(doubtful):,} (first on "
+                f"{doubtful[0]}). Offsets count characters, not bytes or UTF-16 units."
+            )
+
+
+def _looks_shifted(text: str, event: Event) -> bool:
+    edges = (text[max(0, offset - 1) : offset + 1] for offset in (event.start, event.end))
+    # Scripts without letter case mostly have no spaces between words either.
+    cuts = any(len(edge) == 2 and all(letter.islower() for letter in edge) for edge in edges)
+    return cuts or text[event.start].isspace() or text[event.end - 1].isspace()
 
 
 def read_jsonl(path: Path) -> tuple[list[Document], list[Skipped]]:

@@ -13,7 +13,10 @@ class Limit:
 
     def check(self, count: int, place: str) -> None:
         if count > self.most:
-            raise InputError(f"{place}: past the limit of {self.most:,} {self.what}. {self.advice}")
+            raise self.error(place)
+
+    def error(self, place: str) -> InputError:
+        return InputError(f"{place}: past the limit of {self.most:,} {self.what}. {self.advice}")
 
 
 CHARACTERS = Limit(2_000_000, "characters in a document", "Divide it into shorter documents.")
@@ -23,4 +26,5 @@ DOCUMENT_BYTES = Limit(100_000_000, "bytes for a document and its annotations", 
 FILE_BYTES = Limit(1_000_000_000, "bytes in a file", "Divide it into several files in one folder.")
 CORPUS_BYTES = Limit(10_000_000_000, "bytes in a corpus", "Use a part of it.")
 CORPUS_FILES = Limit(500_000, "files in a corpus", "Name the folder that holds the corpus alone.")
+LABELS = Limit(500, "different labels", "Check which field or column is read as the label.")
 CORPUS_PAIRS = Limit(10_000_000, "pairs in a corpus", "Use a part of it.")

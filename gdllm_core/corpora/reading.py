@@ -1,5 +1,7 @@
 """What every format's reader hands in: documents as annotated, and an account of what it left out."""
 
+import codecs
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
@@ -90,11 +92,14 @@ class Reading:
     def text(self, file: File, limit: limits.Limit) -> str:
         """Without its byte-order mark, and with its line ends as they are."""
         wanted = self.settings.files.encoding
-        decoded = UnicodeDammit(file.read(limit), user_encodings=[wanted, "windows-1252"])
+        content = file.read(limit)
+        if content in (b"", codecs.BOM_UTF8, codecs.BOM_LE, codecs.BOM_BE):
+            return ""
+        decoded = UnicodeDammit(content, user_encodings=[wanted, "windows-1252"])
         text = decoded.unicode_markup or ""
         if "\0" in text or decoded.contains_replacement_characters:
             raise InputError(f"{file.shown}: this is not text. If it is meant to be, save it as UTF-8.")
-        if (found := decoded.original_encoding) and found != wanted.lower() and not found.startswith("utf"):
+        if (found := decoded.original_encoding) and found != wanted and not found.startswith("utf"):
             self.note(
                 f"Files that are not {wanted} were read as {found}. If their text looks wrong, set files.encoding."
             )
@@ -103,12 +108,7 @@ class Reading:
 
 def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
     """Each line with its ending. Unlike `splitlines`, it takes no Unicode separator for the end of a line."""
-    ending = "\n" if "\n" in text else "\r"
-    start, number = 0, 1
-    while start < len(text):
-        end = text.find(ending, start) + 1 or len(text)
-        yield number, text[start:end]
-        start, number = end, number + 1
+    return enumerate((line[0] for line in re.finditer(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+", text)), 1)
 
 
 def check_span(text: str, event: Event, words: str | None, place: str) -> None:

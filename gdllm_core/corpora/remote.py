@@ -18,7 +18,7 @@ ARROW_SCHEMES = ("s3", "gs", "gcs")
 
 def without_secrets(source: str) -> str:
     """An address without its user, password and query. A path is left as it is."""
-    return re.sub(r"(?<=://)[^/]*@|[?#].*", "", source) if "://" in source else source
+    return re.sub(r"(?<=://)(?:[^/]*:.*|[^/]*)@|[?#].*", "", source) if "://" in source else source
 
 
 @contextmanager
@@ -80,6 +80,6 @@ def _unzip(path: Path, folder: Path, shown: str) -> Path:
             limits.CORPUS_BYTES.check(sum(member.file_size for member in archive.infolist()), shown)
             folder.mkdir(parents=True)
             archive.extractall(folder)
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError) as error:
         raise InputError(f"{shown}: not a zip archive that can be opened: {error}") from error
     return folder

@@ -1,8 +1,9 @@
 """How a corpus's files, labels and splits are read."""
 
+import codecs
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, StringConstraints
 
 from gdllm_core.documents import Split
 from gdllm_core.labels import VAGUE
@@ -16,6 +17,13 @@ def _listed(value: object) -> object:
     return [name for item in value.strip("[]").split(",") if (name := item.strip(" \"'"))]
 
 
+def _encoding(name: str) -> str:
+    try:
+        return codecs.lookup(name).name
+    except LookupError:
+        raise ValueError("name an encoding that Python knows, such as cp1251") from None
+
+
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Names = Annotated[tuple[Name, ...], BeforeValidator(_listed)]
 Format = Literal["auto", "jsonl", "maven-ere", "timeml", "brat", "table"]
@@ -24,7 +32,7 @@ Column = Literal["text", "label", "id", "split"]
 
 class FileSettings(Section):
     format: Format = "auto"
-    encoding: Name = "utf-8"
+    encoding: Annotated[Name, AfterValidator(_encoding)] = "utf-8"
     columns: dict[Column, Name] = Field(default_factory=dict)
     event_types: Names = ()
 

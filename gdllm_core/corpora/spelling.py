@@ -31,7 +31,7 @@ _VARIANTS = {
 
 
 def capitals(label: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", label).upper().split())
+    return " ".join(unicodedata.normalize("NFKC", label).upper().split())
 
 
 def bare(label: str) -> str:

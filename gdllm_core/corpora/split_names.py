@@ -1,6 +1,7 @@
 """The split that a corpus gives a document, by a field or by the name of a folder or a file."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 from gdllm_core.corpora.files import File
@@ -42,7 +43,7 @@ class SplitNames:
 
     def _first(self, names: Iterable[str]) -> Split | None:
         for name in () if self._ignore else map(str.casefold, names):
-            named = {USUAL[word] for word in re.findall("[a-z]+", name) if word in USUAL}
+            named = {USUAL[word] for word in re.findall("[a-z]+", unicodedata.normalize("NFKC", name)) if word in USUAL}
             usual = named.pop() if len(named) == 1 else None
             for key in (name, usual):
                 if key in self._renamed:

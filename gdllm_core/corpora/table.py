@@ -9,7 +9,7 @@ from itertools import accumulate
 from gdllm_core.corpora import limits
 from gdllm_core.corpora.files import File
 from gdllm_core.corpora.reading import Draft, Link, Reading
-from gdllm_core.corpora.table_rows import MARKER, read_rows
+from gdllm_core.corpora.table_rows import MARKER, MARKUP, read_rows
 from gdllm_core.documents import Event, Split
 
 # Markers come with spaces around them or not, so rows on one text are spaced differently. A span therefore counts the
@@ -51,7 +51,7 @@ def read(files: Sequence[File], reading: Reading) -> None:
 
 def _unmark(marked: str, file: File, line: int) -> tuple[str, str, Span, Span]:
     """The text, the same without spaces, and the spans of its two events."""
-    limits.CHARACTERS.check(len(marked) - len("[EV1]  [/EV1][EV2]  [/EV2]"), file.at(line))
+    limits.CHARACTERS.check(len(marked) - MARKUP, file.at(line))
     first, *rest = MARKER.split(marked.replace("\r\n", "\n"))
     markers = [closing + number for closing, number in zip(rest[::3], rest[1::3], strict=True)]
     if sorted(markers) != ["/1", "/2", "1", "2"]:

@@ -18,8 +18,9 @@ from gdllm_core.errors import InputError
 Row = tuple[int, list[str]]  # the line that it starts on, and its cells
 
 MARKER = re.compile(r"\[(/?)EV([12])\]", re.IGNORECASE)
+MARKUP = len("[EV1]  [/EV1][EV2]  [/EV2]")
 DELIMITERS = (",", "\t", ";", "|")
-HEAD_ROWS = 50
+HEAD_ROWS, HEAD_CHARACTERS = 50, 200_000  # from which the layout is told
 
 # Best first, compared without case, spaces and punctuation.
 HEADERS: dict[Column, str] = {
@@ -108,10 +109,10 @@ def _among(header: Sequence[str]) -> str:
 
 def _delimited(file: File, reading: Reading) -> Iterator[Row]:
     text = reading.text(file, limits.FILE_BYTES)
-    csv.field_size_limit(limits.FILE_BYTES.most)  # Documents have their own limit, with a clearer message.
+    csv.field_size_limit(limits.CHARACTERS.most + MARKUP)
 
     def fit(delimiter: str) -> tuple[int, bool, int]:
-        head = list(islice(_split(text, file, delimiter=delimiter), HEAD_ROWS))
+        head = list(islice(_split(text[:HEAD_CHARACTERS], file, delimiter=delimiter), HEAD_ROWS))
         named = max((len(_named_columns(cells, reading.settings.files.columns)) for _, cells in head), default=0)
         widths = {len(cells) for _, cells in head if any(map(MARKER.search, cells))}
         labels = sum(bool(known_label(cell)) for _, cells in head for cell in cells if len(cell) < 40)
@@ -139,6 +140,8 @@ def _split(text: str, file: File, **dialect: Any) -> Iterator[Row]:
                 yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:
+        if "field limit" in str(error):
+            raise limits.CHARACTERS.error(f"{file.at(line)} (unless a quote is left open there)") from error
         cause = f"the row is cut short, or has a quote inside a quoted cell that is not doubled ({error})."
         raise file.error(line, cause) from error
 

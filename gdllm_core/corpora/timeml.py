@@ -38,6 +38,12 @@ def read_timeml(path: Path) -> TimeML:
     return _markup(_parse(file), file, path.stem)
 
 
+def recognises(file: File) -> bool:
+    """All but a whole XML file of another kind, so that a damaged file is reported and not passed over."""
+    content = file.read(limits.DOCUMENT_BYTES).replace(b"\0", b"") if file.suffix == ".xml" else b""
+    return not content.rstrip().endswith(b">") or bool(re.search(rb"(?i)<(\w+:)?(timeml|event|tlink)[\s>]", content))
+
+
 def read(files: Sequence[File], reading: Reading) -> None:
     for file in files:
         root = _parse(file)
@@ -68,7 +74,7 @@ def _parse(file: File) -> Element:
     except etree.XMLSyntaxError as error:
         line = error.lineno or 1
         if "Text node too long" in error.msg:
-            limits.CHARACTERS.check(len(content), file.at(line))
+            raise limits.CHARACTERS.error(file.at(line)) from error
         advice = " External entities are never read." if error.msg.startswith("Entity") else ""
         raise file.error(line, f"not well-formed XML: {error.msg}.{advice}") from error
     for element in root.iter(etree.Element):

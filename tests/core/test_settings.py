@@ -1,7 +1,7 @@
 import pytest
 
 from gdllm_core.errors import InputError
-from gdllm_core.settings import PRESETS, parse_overrides, read_config, resolve_settings
+from gdllm_core.settings import PRESETS, Settings, flatten, parse_overrides, read_config, resolve_settings
 from gdllm_core.storage import read_json
 
 
@@ -24,6 +24,14 @@ def test_later_layers_win(tmp_path):
     assert settings.finetune.learning_rate == PRESETS["qwen"]["finetune"]["learning_rate"]
 
 
+def test_tables_gather_entries_from_every_layer_and_flatten_to_one_value():
+    config = {"labels": {"rename": {"a.b": "X", "<": "Y"}, "reverse": ["A"]}}
+    settings = resolve_settings(None, config, parse_overrides(["labels.rename.<=Z", 'labels.reverse=["B", "C"]']))
+    flat = flatten(settings.model_dump())
+    assert (flat["labels.rename"], flat["labels.reverse"]) == ({"a.b": "X", "<": "Z"}, ("B", "C"))
+    assert flat.keys() == flatten(Settings().model_dump()).keys()
+
+
 @pytest.mark.parametrize(
     ("override", "message"),
     [
@@ -31,6 +39,9 @@ def test_later_layers_win(tmp_path):
         ("rank=1", "Did you mean 'finetune.rank'"),
         ("finetune.epochs=0", "finetune.epochs cannot be '0'"),
         ("encoding=twice", "'one-pass' or 'marked'"),
+        ("labels.rename=A", "labels.rename.NAME=VALUE"),
+        ("splits.rename.test=all", "'train', 'dev' or 'test'"),
+        ("files.encoding=klingon", "an encoding that Python knows"),
         ("finetune.epochs", "should be KEY=VALUE"),
     ],
 )

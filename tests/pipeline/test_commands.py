@@ -46,7 +46,7 @@ def test_corpus_groups_what_it_skipped_and_prints_markup_as_text(tmp_path):
     document = {"id": "d", "text": "ran sat", "events": events, "relations": relations}
     (path := tmp_path / "[red]x.jsonl").write_text(json.dumps(document))
     printed = command("gdllm", "corpus", path).stdout
-    assert "Skipped 2: self-link (first in [red]x.jsonl, line 1)" in printed
+    assert "Skipped 2: self-link\n  [red]x.jsonl, line 1: a" in printed
     assert "[/BOLD]" in printed
 
 
@@ -56,7 +56,7 @@ def test_corpus_groups_what_it_skipped_and_prints_markup_as_text(tmp_path):
         (["run", "--set", "finetune.epoch=1"], "Did you mean 'finetune.epochs'?"),
         (["run", "--preset", "gpt"], "Choose one of: cpu"),
         (["run", "--config", "missing.toml"], "missing.toml: cannot be read"),
-        (["corpus", "missing.jsonl"], "neither a JSONL file nor a known corpus"),
+        (["corpus", "missing.jsonl"], "not a file, a folder or a known corpus"),
         (["register"], "Set PREFECT_API_URL"),
     ],
 )
