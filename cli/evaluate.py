@@ -51,7 +51,7 @@ def evaluate(
         with progress_bars() as display:
             metrics = evaluate_model(trained, loaded, outputs, display, keep_seen)
         stored = metrics | {
-            "notes": [*loaded.notes, *metrics["notes"]],
+            "notes": [*loaded.account(), *metrics["notes"]],
             "seconds": {"evaluate": time.perf_counter() - started},
         }
         shown = trained.settings | settings.model_dump(include={"files", "labels", "splits", "hardware"})

@@ -51,7 +51,7 @@ class Ballot:
 
         ordered = np.sort(rows, axis=1)
         _, firsts, pair_of_row = np.unique(ordered @ [1 << 32, 1], return_index=True, return_inverse=True)
-        scores = np.stack([np.bincount(pair_of_row, column) for column in votes.T], axis=1)
+        scores = np.stack([np.bincount(pair_of_row, column) for column in votes.T], axis=1, dtype=np.float64)
         return cls(ordered[firsts], meanings, scores, pair_of_row, answers)
 
     def answers(self, chosen: Indices) -> Indices:

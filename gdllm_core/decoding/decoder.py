@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdllm_core.decoding.ballot import Ballot
+from gdllm_core.decoding.closure import Closure
 from gdllm_core.decoding.intervals import RELATIONS, Pairs, Timeline, allowed, relations_in
 from gdllm_core.decoding.order import compatible, implies
 from gdllm_core.decoding.placement import improve
@@ -27,18 +28,18 @@ def decode(pairs: Pairs, weights: NDArray[np.float64], labels: LabelSet) -> Indi
         return answers
 
     # The surer pairs force a relation that no label expresses, such as a partial overlap.
-    answers = _search(ballot, witness(events, ballot.pairs[decisive], [ballot.meanings[i] for i in chosen[decisive]]))
+    answers = _search(ballot, witness(events, ballot.pairs[list(decisive)], list(decisive.values())))
+
+    # Without inverses, no single move may lead out of that. Start again from one label for all pairs.
     for meaning in filter(None, labels.meanings):
-        if NO_ANSWER in answers:
-            uniform = witness(events, pairs, [meaning] * len(pairs))
-            if (uniform[:, 0] < uniform[:, 1]).all():
-                answers = min(answers, _search(ballot, uniform), key=lambda found: (found == NO_ANSWER).sum())
+        if NO_ANSWER in answers and not (uniform := Closure.of(pairs, [meaning] * len(pairs))).contradictory.any():
+            answers = _search(ballot, witness(events, pairs[uniform.reduced], [meaning] * uniform.reduced.sum()))
     return answers
 
 
-def _surest_first(ballot: Ballot) -> tuple[Indices, list[int]]:
-    """Each pair takes its best option that fits those of surer pairs. Also returns the pairs that imply the rest."""
-    chosen, decisive = np.zeros(len(ballot.pairs), dtype=np.int64), []
+def _surest_first(ballot: Ballot) -> tuple[Indices, dict[int, str]]:
+    """Each pair takes its best option that fits those of surer pairs. Also returns the meanings that imply the rest."""
+    chosen, decisive = np.zeros(len(ballot.pairs), dtype=np.int64), {}
     for window in windows(ballot.pairs):
         scores, order = ballot.scores[window.rows], window.order
         turns = np.argsort(-scores.max(axis=1), kind="stable")
@@ -52,7 +53,7 @@ def _surest_first(ballot: Ballot) -> tuple[Indices, list[int]]:
             chosen[row] = option
             if meaning and not implies(known, meaning):
                 order.add(source, target, meaning)
-                decisive.append(row)
+                decisive[row] = meaning
     return chosen, decisive
 
 

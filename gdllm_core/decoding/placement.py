@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from gdllm_core.decoding.intervals import BY_REGION, RELATIONS, Pairs, Timeline, relations_in
 
-SWEEPS = 4
+SWEEPS = 2
 # An event with more pairs than this tries only the places next to the partners with which it loses most.
 ANCHORS = 12
 TOLERANCE = 1e-6

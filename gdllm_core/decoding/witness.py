@@ -1,4 +1,4 @@
-"""A timeline on which given relations hold."""
+"""A timeline on which some consistent relations hold."""
 
 from collections.abc import Sequence
 from graphlib import TopologicalSorter
@@ -12,14 +12,11 @@ from gdllm_core.decoding.intervals import Pairs, Timeline
 from gdllm_core.decoding.order import links
 
 
-def witness(events: int, pairs: Pairs, meanings: Sequence[str | None]) -> Timeline:
-    """Each point lies midway between the earliest and the latest rank that it could have.
-
-    Where the relations contradict each other, the points concerned coincide.
-    """
+def witness(events: int, pairs: Pairs, meanings: Sequence[str]) -> Timeline:
+    """Each point lies midway between the earliest and the latest rank that it could have."""
     edges = [(2 * event, 2 * event + 1) for event in range(events)]
     for (source, target), meaning in zip(pairs.tolist(), meanings, strict=True):
-        edges += links(source, target, meaning) if meaning else ()
+        edges += links(source, target, meaning)
     graph = coo_array((np.ones(len(edges)), np.transpose(edges)), shape=(2 * events, 2 * events))
     count, moments = connected_components(graph, connection="strong")  # the points that coincide
     steps = moments[edges]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from gdllm_core.documents import Document
-from gdllm_core.evaluation.awareness import Reading
+from gdllm_core.evaluation.awareness import Labelling
 from gdllm_core.evaluation.metrics import score_pairs
 from gdllm_core.graph.decision import DecisionRule
 from gdllm_core.labels import LabelSet
@@ -32,14 +32,15 @@ class AnswerKey:
         separate = rule.decide(probabilities)
         before, after = (self._score(probabilities, answers) for answers in (separate, decoded))
         whole_before, whole_after = (
-            Reading(self._documents, answers, self._labels).scores(self._reading) for answers in (separate, decoded)
+            Labelling(self._documents, answers, self._labels).scores(self._gold_labelling)
+            for answers in (separate, decoded)
         )
         return {
             **after,
             **whole_after,
             "before_decoding": {"micro_f1": before["micro_f1"], "macro_f1": before["macro_f1"], **whole_before},
             "changed_by_decoding": int((separate != decoded).sum()),
-            "gold_contradictions": self._reading.contradictions,
+            "gold_contradictions": self._gold_labelling.contradictions,
         }
 
     def mark_constant(self, label: int) -> dict[str, Any]:
@@ -56,5 +57,5 @@ class AnswerKey:
         return np.array([distance for document in self._documents for distance in document.distances()])
 
     @cached_property
-    def _reading(self) -> Reading:
-        return Reading(self._documents, self.gold, self._labels)
+    def _gold_labelling(self) -> Labelling:
+        return Labelling(self._documents, self.gold, self._labels)

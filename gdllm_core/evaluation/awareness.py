@@ -13,7 +13,7 @@ from gdllm_core.labels import LabelSet
 from gdllm_core.pair_table import NO_ANSWER, Indices
 
 
-class Reading:
+class Labelling:
     """One label for each pair of some documents, with all that those labels imply."""
 
     def __init__(self, documents: Sequence[Document], answers: Indices, labels: LabelSet) -> None:
@@ -30,7 +30,7 @@ class Reading:
             self._reduced += (start + np.flatnonzero(closure.reduced)).tolist()
             self.contradictions += int(closure.contradictory.sum())
 
-    def scores(self, gold: "Reading") -> dict[str, Any]:
+    def scores(self, gold: "Labelling") -> dict[str, Any]:
         """Temporal awareness is None if no label has a meaning in time."""
         precision, recall = self._share_confirmed_by(gold), gold._share_confirmed_by(self)
         awareness = {
@@ -43,7 +43,7 @@ class Reading:
             **(awareness if self._has_meanings else dict.fromkeys(awareness)),
         }
 
-    def _share_confirmed_by(self, other: "Reading") -> float:
+    def _share_confirmed_by(self, other: "Labelling") -> float:
         """Of the reduced relations here, those that the other states or implies."""
         confirmed = sum(
             self._meanings[row] == other._meanings[row] or implies(other._known[row], self._meanings[row])

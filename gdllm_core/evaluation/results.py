@@ -43,7 +43,7 @@ def predict_and_score(
     pq.write_table(table, out / "predictions.parquet")
 
     majority = _commonest_relation(alone.split(majority_from))
-    ours, without_graph, always = (dict[str, Any].fromkeys(splits) for _ in range(3))
+    ours, without_graph, always = (dict[str, Any]((split, None) for split in splits) for _ in range(3))
     notes = []
     for split in splits:
         refined, raw = system.split(split), alone.split(split)

@@ -1,6 +1,5 @@
 """A trained model on another corpus."""
 
-from collections.abc import Container
 from dataclasses import replace
 from pathlib import Path
 from shlex import quote
@@ -71,7 +70,7 @@ def _leave_out_seen(
     return [document for document in documents if document.id not in ids], list(ids), note
 
 
-def _seen_texts(model: TrainedModel) -> Container[Document] | None:
+def _seen_texts(model: TrainedModel) -> SeenTexts | None:
     """A model of format version 1 has no record, but a named corpus always had the same split."""
     if (model.folder / SEEN_TEXTS).exists():
         return SeenTexts.load(model.folder / SEEN_TEXTS)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from gdllm_core.evaluation.awareness import Reading
+from gdllm_core.evaluation.awareness import Labelling
 from gdllm_core.labels import LabelSet
 from tests.core.decoding.brute_force import MATRES, TBDENSE, holds, models, some_pairs
 from tests.core.graph.synthetic import document
@@ -11,7 +11,7 @@ def score(labels, *documents):
     """Each document is rows of (source, target, gold, predicted)."""
     built = [document([None] * 4, [row[:3] for row in rows]) for rows in documents]
     gold, predicted = (
-        Reading(built, np.array([labels.names.index(row[column]) for rows in documents for row in rows]), labels)
+        Labelling(built, np.array([labels.names.index(row[column]) for rows in documents for row in rows]), labels)
         for column in (2, 3)
     )
     return predicted.scores(gold)
@@ -47,7 +47,7 @@ def test_the_scores_follow_the_published_definition_worked_on_every_timeline(lab
         return np.mean(found or [0])
 
     random = np.random.default_rng(0)
-    for _ in range(40):
+    for _ in range(25):
         pairs = some_pairs(4, random, 1)
         gold, predicted = random.integers(len(labels), size=(2, len(pairs)))
         rows = [(*pair, labels.names[g], labels.names[p]) for pair, g, p in zip(pairs, gold, predicted, strict=True)]

@@ -15,6 +15,7 @@ from gdllm_core.errors import InputError
 from gdllm_core.model import TrainedModel
 from gdllm_core.pair_table import read_table
 from gdllm_tasks.model_folder import model_folder
+from gdllm_tasks.store import Store
 
 SAMPLE = load_corpus("sample")
 
@@ -92,6 +93,19 @@ def test_a_corpus_without_labels_gets_predictions_and_no_scores(run, tmp_path):
     table = read_table(tmp_path / "out" / "predictions.parquet")
     assert (table["gold"].null_count, table["predicted"].null_count) == (metrics_of(run)["test"]["pairs"], 0)
     assert metrics_of(tmp_path / "out")["test"] is None and "no test scores" in output
+
+
+def test_a_run_whose_test_split_has_no_labels_is_published_without_test_scores(run, tiny_model, tmp_path, monkeypatch):
+    monkeypatch.setenv("GDLLM_HOME", str(run.parent / "home"))
+    corpus = written(tmp_path, [*SAMPLE.split("train")[:4], *SAMPLE.split("dev"), *relabelled(lambda _: None)])
+    settings = ["--model", tiny_model("roberta"), "--graph=none", "--set=finetune.epochs=1"]
+    assert "no test scores" in gdllm("run", "--corpus", corpus, *settings, "--out", tmp_path / "out")
+
+    metrics = metrics_of(tmp_path / "out")
+    logged = Store().client.get_run(metrics["mlflow_run_id"]).data.metrics
+    assert metrics["test"] is None and not [name for name in logged if name.startswith("test_")]
+    assert logged["dev_micro_f1"] == metrics["dev"]["micro_f1"]
+    assert read_table(tmp_path / "out" / "predictions.parquet")["predicted"].null_count == 0
 
 
 @pytest.mark.parametrize("trained_on", ["sample", "theirs.jsonl"])

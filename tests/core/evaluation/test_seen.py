@@ -9,8 +9,7 @@ from gdllm_core.evaluation.seen import SeenTexts
 
 
 def prose(seed, words=300, letters="abcdefghijklmnop"):
-    random = np.random.default_rng(seed)
-    return " ".join("".join(random.choice(list(letters), random.integers(2, 8))) for _ in range(words)) + "."
+    return " ".join(map("".join, np.random.default_rng(seed).choice(list(letters), (words, 5)).tolist())) + "."
 
 
 def labelled(text, split="train"):
