@@ -5,12 +5,13 @@ from typing import Any, Self
 
 import torch
 import transformers
+from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedConfig, PreTrainedModel
 from transformers.models.auto.modeling_auto import MODEL_FOR_CAUSAL_LM_MAPPING_NAMES, MODEL_FOR_MASKED_LM_MAPPING_NAMES
 from transformers.tokenization_utils_base import PreTrainedTokenizerBase
 
 from gdllm_core.errors import InputError
-from gdllm_core.language.attention import PACKED_ATTENTION
+from gdllm_core.language.attention import PACKED_ATTENTION, Layout
 from gdllm_core.language.hub import Backbone
 
 # Architectures that run without padding, each with whether its positions count on from the padding id.
@@ -38,7 +39,7 @@ class Architecture:
 
 
 def load_backbone(
-    backbone: Backbone, dtype: torch.dtype, device: torch.device
+    backbone: Backbone, dtype: torch.dtype, device: torch.device, kind: Any = AutoModel
 ) -> tuple[PreTrainedModel, PreTrainedTokenizerBase, Architecture]:
     """Of an encoder-decoder only the encoder is kept. No pickle and no remote code is loaded."""
     transformers.logging.set_verbosity_error()
@@ -48,7 +49,7 @@ def load_backbone(
         config = AutoConfig.from_pretrained(backbone.name, **source)
         architecture = Architecture.of(config)
         tokenizer = AutoTokenizer.from_pretrained(backbone.name, **source)
-        network, loading = AutoModel.from_pretrained(
+        network, loading = kind.from_pretrained(
             backbone.name,
             dtype=dtype,
             device_map={"": device},
@@ -68,3 +69,15 @@ def load_backbone(
     if hasattr(network, "pooler"):
         network.pooler = None
     return network.get_encoder() if config.is_encoder_decoder else network, tokenizer, architecture
+
+
+def token_vectors(
+    network: nn.Module, architecture: Architecture, embedded: Tensor, positions: Tensor, layout: Layout
+) -> Tensor:
+    """The last layer's output: [tokens, hidden] -> [tokens, hidden]"""
+    if architecture.packed:
+        output = network(inputs_embeds=embedded[None], position_ids=positions[None], layout=layout)
+        hidden: Tensor = output.last_hidden_state.squeeze(0)
+        return hidden
+    output = network(inputs_embeds=layout.spread(embedded), attention_mask=layout.present.long())
+    return layout.collect(output.last_hidden_state)

@@ -89,6 +89,8 @@ class Encoder:
                     groups.setdefault(reading.windows[0][0], []).append(passage(marked, pair[None], readout[None]))
             else:
                 # An event is read at its last token, the only one at which a decoder has seen all of it.
+                # What follows the last event cannot reach a decoder's vectors.
+                sequence = sequence[: ends.max()] if self._causal else sequence
                 yield [passage(sequence, reading.pairs, ends - 1, *cuts)]
         for group in groups.values():
             yield sorted(group, key=lambda member: member.tokens.tolist())
