@@ -8,6 +8,7 @@ from math import comb
 
 from gdllm_core.corpora import limits
 from gdllm_core.corpora.brat_offsets import Span, align
+from gdllm_core.corpora.brat_types import Uses, event_types, is_time
 from gdllm_core.corpora.files import File
 from gdllm_core.corpora.reading import Draft, Link, Reading, numbered_lines
 from gdllm_core.corpora.spelling import known_label
@@ -15,10 +16,6 @@ from gdllm_core.documents import Event, Split
 from gdllm_core.errors import InputError
 
 _SPAN = re.compile(r"(\S+)\s+(\S+)\s+(\d{1,9} \d{1,9}(?:; ?\d{1,9} \d{1,9})*)(?:\s(.*))?")
-_TIME = re.compile(
-    r"(timex\d?|(doc|sec|section)?time|date|datetime|duration|frequency|dct|tmp|temporal|set|age)(exp\w*)?"
-)
-_ENTITY = re.compile(r"(named)?entity|per(son)?|org(ani[sz]ation)?|loc(ation)?|gpe|place|participant|signal")
 _SECOND_ROLES = ("arg2", "to", "target")
 
 
@@ -29,6 +26,7 @@ class _Standoff:
     spans: dict[str, Span] = field(default_factory=dict)
     triggers: dict[str, str] = field(default_factory=dict)  # an E's id -> its T's
     lines: dict[str, int] = field(default_factory=dict)  # of each E
+    arguments: set[str] = field(default_factory=set)  # the T's that fill a role of an E
     links: list[Link] = field(default_factory=list)
 
     def kind(self, name: str) -> str | None:
@@ -42,7 +40,7 @@ def read(files: Sequence[File], reading: Reading) -> None:
     if named := {kind.casefold() for kind in reading.settings.files.event_types}:
         chosen = {kind for kind in kinds if kind.casefold() in named}
     else:
-        chosen = _event_types(parsed, kinds)
+        chosen = event_types(kinds, _uses(parsed))
     if others := kinds - chosen:
         reading.note(
             f"Spans read as events: {', '.join(sorted(chosen)) or 'none'}. Not events: {', '.join(sorted(others))}. "
@@ -67,6 +65,7 @@ def _parse(given: File, reading: Reading) -> _Standoff:
             standoff.spans[key] = Span(match[2], list(zip(numbers[::2], numbers[1::2], strict=True)), match[4], line)
         elif key[0] == "E" and roles:
             standoff.triggers[key], standoff.lines[key] = roles[0][1], line
+            standoff.arguments.update(other for _, other in roles[1:] if other.startswith("T"))
             # Some schemes order events through their arguments: E1 Event:T1 Before:E2.
             arguments = ((role.rstrip("0123456789"), other) for role, other in roles[1:] if other.startswith("E"))
             standoff.links += [Link(key, other, role, name, line) for role, other in arguments if known_label(role)]
@@ -87,23 +86,15 @@ def _parse(given: File, reading: Reading) -> _Standoff:
     return standoff
 
 
-def _plain(kind: str) -> str:
-    return re.sub(r"[\W_]", "", kind).casefold()
-
-
-def _event_types(parsed: Sequence[_Standoff], kinds: Collection[str]) -> set[str]:
-    """The types that the corpus marks as events, or else those that its relations join. Never times."""
-    possible = {kind for kind in kinds if not _TIME.fullmatch(_plain(kind))}
-    triggers = {standoff.kind(event) for standoff in parsed for event in standoff.triggers}
-    if declared := {kind for kind in possible if kind in triggers or re.search(r"(?<!pr)event", _plain(kind))}:
-        return declared
-    joined: dict[str | None, set[str | None]] = {}
+def _uses(parsed: Sequence[_Standoff]) -> Uses:
+    uses = Uses()
     for standoff in parsed:
+        uses.triggers.update(map(standoff.kind, standoff.triggers))
+        uses.arguments.update(map(standoff.kind, standoff.arguments))
         for link in standoff.links:
-            joined.setdefault(link.label, set()).update(map(standoff.kind, link[:2]))
-    temporal = [ends for label, ends in joined.items() if label and known_label(label)]
-    linked = set().union(*(temporal or joined.values())) if joined else possible
-    return {kind for kind in possible if kind in linked and not _ENTITY.fullmatch(_plain(kind))}
+            joined = uses.ordered if link.label and known_label(link.label) else uses.linked
+            joined.update(map(standoff.kind, (link.source, link.target)))
+    return uses
 
 
 def _document(standoff: _Standoff, kinds: Collection[str], split: Split | None, reading: Reading) -> Draft:
@@ -132,7 +123,7 @@ def _between_events(standoff: _Standoff, kinds: Collection[str], reading: Readin
         ]
         if others:
             name, kind = others[0]
-            what = "a time" if _TIME.fullmatch(_plain(kind)) else "an entity"
+            what = "a time" if is_time(kind) else "an entity"
             reading.skip_link(link, f"link to {what}: {link.source} {link.label} {link.target}, where {name} is {kind}")
         else:
             yield link

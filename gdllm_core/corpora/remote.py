@@ -82,4 +82,6 @@ def _unzip(path: Path, folder: Path, shown: str) -> Path:
             archive.extractall(folder)
     except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError) as error:
         raise InputError(f"{shown}: not a zip archive that can be opened: {error}") from error
-    return folder
+    # Zipping a folder puts it inside the archive, where its name would be taken for a split's.
+    inner = folder / folder.name
+    return inner if list(folder.glob("[!_.]*")) == [inner] and inner.is_dir() else folder

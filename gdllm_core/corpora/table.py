@@ -78,4 +78,5 @@ def _document(found: _Text, name: str, split: Split | None) -> Draft:
     ids = {span: f"e{number}" for number, span in enumerate(spans, 1)}
     events = [Event(ids[start, end], offsets[start], offsets[end - 1] + 1) for start, end in spans]
     links = [Link(ids[source], ids[target], label, file, line) for source, target, label, file, line in found.rows]
-    return Draft(found.file, found.line, name, found.text, events, links, split, found.id)
+    origin = found.id and f"{split} {found.id}"  # Each split may number its own from 0.
+    return Draft(found.file, found.line, name, found.text, events, links, split, origin)

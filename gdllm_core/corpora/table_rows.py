@@ -74,11 +74,12 @@ def _layout(head: Sequence[Row], file: File, named: Mapping[Column, str]) -> _La
         )
     sample = head[first][1]
     header = max(reversed(head[:first]), key=lambda row: len(_named_columns(row[1], named)), default=None)
-    columns = _named_columns(header[1], named) if header else {}
+    holds_text = [bool(MARKER.search(cell)) for cell in sample]
+    columns = _named_columns(header[1], named, holds_text) if header else {}
     for column in named.keys() - columns.keys() - {"split", "label"}:
         raise InputError(f"{file.shown}: no column is named {named[column]}{_among(header[1] if header else [])}.")
     if "text" not in named:
-        marked = [i for i, cell in enumerate(sample) if MARKER.search(cell)]
+        marked = [i for i, holds in enumerate(holds_text) if holds]
         columns["text"] = (
             columns["text"] if columns.get("text") in marked else max(marked, key=lambda i: len(sample[i]))
         )
@@ -89,12 +90,15 @@ def _layout(head: Sequence[Row], file: File, named: Mapping[Column, str]) -> _La
     return _Layout(header, columns, len(header[1] if header else sample))
 
 
-def _named_columns(cells: Sequence[str], named: Mapping[Column, str]) -> dict[Column, int]:
+def _named_columns(
+    cells: Sequence[str], named: Mapping[Column, str], holds_text: Sequence[bool] = ()
+) -> dict[Column, int]:
     position = {_plain(cell): i for i, cell in reversed(list(enumerate(cells)))}
     columns = {}
     for column, usual in HEADERS.items():
         names = [_plain(named[column])] if column in named else usual.split()
-        if found := [position[name] for name in names if name in position]:
+        found = [position[name] for name in names if name in position]
+        if found := [i for i in found if column == "text" or not any(holds_text[i : i + 1])]:
             columns[column] = found[0]
     return columns
 

@@ -1,5 +1,6 @@
 import pytest
 
+from gdllm_core.corpora.brat_types import Uses, event_types
 from gdllm_core.errors import InputError
 from tests.core.corpora.written import causes, load, read, save, sentences
 
@@ -75,3 +76,15 @@ def test_timeset_has_the_published_counts(real_corpora):
         706,
     ]
     assert [split["documents"] for split in splits.values()] == [85, 15, 18]
+
+
+@pytest.mark.parametrize(
+    ("uses", "events"),
+    [
+        (Uses(triggers={"Pay", "TIMEX3"}, arguments={"Drug"}, ordered={"Pay", "State", "Drug"}), {"Pay", "State"}),
+        (Uses(ordered={"Pay", "EventTime", "NamedEntity"}, linked={"Drug"}), {"Pay"}),
+        (Uses(linked={"State", "TIMEX3"}), {"State"}),
+    ],
+)
+def test_which_types_are_events(uses, events):
+    assert event_types({"Pay", "State", "Drug", "TIMEX3", "EventTime", "NamedEntity"}, uses) == events

@@ -66,6 +66,14 @@ def test_excerpts_of_one_document_stay_in_one_split(tmp_path):
     assert len(corpus.split("test")) == 8
 
 
+def test_files_that_each_number_their_rows_still_give_a_dev_split(tmp_path):
+    for name in ("train", "test"):
+        rows = [[i, f"{name} {text}", label] for i, (text, label) in enumerate(ROWS)]
+        save(tmp_path, {f"{name}.csv": sheet([["id", "document", "label"], *rows])})
+    assert [document.id for document in load(tmp_path).split("test")] == ["test/0", "test/2"]
+    assert len(load(tmp_path).split("dev")) == 1
+
+
 @pytest.mark.parametrize(
     ("row", "cause"),
     [
