@@ -107,7 +107,7 @@ def _print(report: "Report", out: Path | None) -> None:
 
     for block in (block for section in report.sections for block in section.shown()):
         if isinstance(block, Table) and block.name in SHOWN:
-            table = block.without("Precision", "Recall")  # to fit a terminal
+            table = block.without("Precision", "Recall", "Macro-F1")  # to fit a terminal
             say(f"\n{table.caption}")
             for group, rows in table.groups().items():
                 say(f"\n{group}")

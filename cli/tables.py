@@ -64,7 +64,9 @@ def _print_split(metrics: Mapping[str, Any], split: str, *others: str) -> None:
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    table = Table(headers[0], *(Column(header, justify="right") for header in headers[1:]), box=box.SIMPLE_HEAD)
+    """In a narrow terminal, cells fold rather than lose their ends."""
+    columns = (Column(header, justify="right" if i else "left", overflow="fold") for i, header in enumerate(headers))
+    table = Table(*columns, box=box.SIMPLE_HEAD, collapse_padding=True, pad_edge=False)
     for row in rows:
         table.add_row(*row)
     stdout.print(table)

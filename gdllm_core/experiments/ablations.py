@@ -34,7 +34,9 @@ def ablations(findings: Sequence[Findings]) -> Section:
         "every two events. “w/o LP” is that graph without the language model, “w/o GD” the language model without a "
         "graph, and “w/o PI” the graph given only each pair's likeliest label. “relational” is GDLLM's own graph.",
         [
-            Table("ablations", "Gains are paired, and p is two-sided.", rows, 2, ["Micro-F1", GAIN], {"p": 3}),
+            Table(
+                "ablations", "Ablations. Gains are paired, and p is two-sided.", rows, 2, ["Micro-F1", GAIN], {"p": 3}
+            ),
             reported("ablations", "Model", "Micro-F1.", findings),
         ],
     )

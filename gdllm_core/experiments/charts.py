@@ -31,6 +31,7 @@ STYLE = {
     "grid.color": "#e4e8ec",
     "font.size": 9,
     "legend.frameon": False,
+    "legend.markerscale": 1.6,
     "svg.fonttype": "none",
     "svg.hashsalt": "gdllm",
     "text.parse_math": False,  # a user's label may hold dollar signs

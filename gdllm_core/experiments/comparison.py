@@ -36,7 +36,7 @@ def compare_systems(findings: Sequence[Findings]) -> Section:
         [
             Table(
                 "systems",
-                "Measured. Time is the mean of a run's stages, reused ones as when they ran; memory is their peak.",
+                "Measured. Time sums a run's stages, reused ones as when they ran; memory is their peak.",
                 scores,
                 intervals=["Micro-F1"],
             ),

@@ -6,7 +6,7 @@ from typing import Self
 
 from matplotlib.axes import Axes
 
-from gdllm_core.evaluation.metrics import distance_buckets
+from gdllm_core.evaluation.metrics import LAST_BUCKET, distance_buckets
 from gdllm_core.experiments.charts import curves
 from gdllm_core.experiments.estimates import Answers, Estimate, Scores
 from gdllm_core.experiments.tables import Cell
@@ -20,7 +20,11 @@ class ByDistance:
     @classmethod
     def of(cls, systems: Mapping[str, Answers]) -> Self:
         distances = next(iter(systems.values())).distances
-        buckets = {name: inside for name, inside in distance_buckets(distances).items() if inside.any()}
+        every = list(distance_buckets(distances).items())
+        near, far, parts = every[:LAST_BUCKET], every[LAST_BUCKET], every[LAST_BUCKET + 1 :]
+        # The last bucket is split only where it would hide most of the pairs.
+        shown = [*near, *parts] if parts and far[1].mean() > 0.5 else [*near, far]
+        buckets = {name: inside for name, inside in shown if inside.any()}
         return cls(
             {name: int(inside.sum()) for name, inside in buckets.items()},
             {name: [Scores(own, inside).micro_f1 for inside in buckets.values()] for name, own in systems.items()},

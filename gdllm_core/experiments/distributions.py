@@ -59,9 +59,10 @@ def probabilities(findings: Sequence[Findings]) -> Section:
         columns = {"Mean confidence": confidence, "Accuracy": accuracy, "Calibration error": abs(confidence - accuracy)}
         rows.append({**group, **{name: 100 * float(np.average(x, weights=counts)) for name, x in columns.items()}})
     return Section(
-        "The language model's probabilities (Figure 3)",
-        "On test, with the seeds pooled. The reliability diagram bins pairs by the probability of their likeliest "
-        f"label. Points below the diagonal are overconfident, and bins of under {FEWEST_IN_BIN} pairs are not drawn.",
+        "Probabilities (Figure 3)",
+        "The language model's, on test, with the seeds pooled. The reliability diagram bins pairs by the probability "
+        "of their likeliest label. "
+        f"Points below the diagonal are overconfident, and bins of under {FEWEST_IN_BIN} pairs are not drawn.",
         [
             Plot(
                 "probabilities", "Probabilities and their reliability.", draw(panels, lambda axes, paint: paint(axes))
@@ -92,7 +93,8 @@ def representations(findings: Sequence[Findings]) -> Section:
         "Pair representations (Figure 6)",
         "t-SNE of what each ablation's last classifier is given, for test pairs that have a relation, coloured by gold "
         "label. With a graph that is the two events' vectors and the pair's probabilities; without one, the "
-        "probabilities alone. Hard labels form islands by construction, whether they are right or not.",
+        "probabilities alone. Islands need not mean much: hard labels form them whether they are right or not, and so "
+        "do the events of one document when the graph sees no probabilities.",
         plots,
     )
 

@@ -29,7 +29,7 @@ def project(corpus: Corpus, probabilities: Path, graphs: Mapping[str, Path], out
         for variant, folder in graphs.items() if len(chosen) >= FEWEST_POINTS else ():
             vectors = representations(Refiner.load(folder), pairs)[chosen]
             # A start from principal components is undefined when every pair has the same vector.
-            tsne = TSNE(perplexity=min(PERPLEXITY, (len(chosen) - 1) / 3), init="random", random_state=0)
+            tsne = TSNE(perplexity=min(PERPLEXITY, (len(chosen) - 1) / 3), init="random", max_iter=500, random_state=0)
             writer.write_table(
                 pa.table([[variant] * len(chosen), gold[chosen], *tsne.fit_transform(vectors).T], SCHEMA)
             )

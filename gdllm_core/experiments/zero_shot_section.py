@@ -43,7 +43,7 @@ def zero_shot(findings: Sequence[Findings]) -> Section:
         "No label of the corpus is used.",
         [
             Plot("zero-shot", "Micro-F1 without training.", draw(panels, paint, 1, height)),
-            Table("zero-shot", "The gain is paired.", rows, 1, ["Micro-F1", GAIN], {"p": 3}),
+            Table("zero-shot", "Zero-shot. The gain is paired.", rows, 1, ["Micro-F1", GAIN], {"p": 3}),
         ]
         if panels
         else [],
