@@ -1,4 +1,4 @@
-"""The training loop of a graph network."""
+"""The training loop of the paper's graph networks."""
 
 from copy import deepcopy
 
@@ -10,7 +10,8 @@ from gdllm_core.errors import InputError
 from gdllm_core.graph.curves import steady_peak
 from gdllm_core.graph.decision import DecisionRule
 from gdllm_core.graph.event_graph import event_types
-from gdllm_core.graph.model import GraphModel, one_thread
+from gdllm_core.graph.model import GraphModel
+from gdllm_core.graph.networks import one_thread
 from gdllm_core.graph.scored_pairs import ScoredPairs
 from gdllm_core.graph.settings import GraphSettings
 from gdllm_core.monitor import Monitor

@@ -1,7 +1,7 @@
 """The trained graph stage: from the language model's probabilities to the system's answers."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -15,6 +15,7 @@ from gdllm_core.storage import read_json, write_json
 
 if TYPE_CHECKING:
     from gdllm_core.graph.model import GraphModel
+    from gdllm_core.graph.relational import RelationalModel
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +34,7 @@ class Refiner:
     choice: Choice
     rule: DecisionRule
     language_model_rule: DecisionRule
-    model: "GraphModel | None" = None
+    model: "GraphModel | RelationalModel | None" = None
 
     @property
     def labels(self) -> LabelSet:
@@ -44,7 +45,7 @@ class Refiner:
         pairs = ScoredPairs(documents, self.labels, probabilities)
         if self.model is None:
             return probabilities
-        return turn_backward_rows(pairs, self.model.score(self.model.graphs(in_text_order(pairs))))
+        return turn_backward_rows(pairs, self.model.refine(in_text_order(pairs)))
 
     def decode(self, documents: Sequence[Document], refined: Probabilities) -> list[str | None]:
         """The final labels, which never contradict each other. None where the label set has none that fits."""
@@ -57,7 +58,7 @@ class Refiner:
     def save(self, folder: Path) -> None:
         weights = {"system": self.rule.vague_weight, "language_model": self.language_model_rule.vague_weight}
         content = {**self.labels.dump(), "choice": asdict(self.choice), "vague_weight": weights}
-        write_json(folder / "refiner.json", content)
+        write_json(folder / "refiner.json", content | {"label_weights": self.rule.label_weights})
         if self.model is not None:
             self.model.save(folder)
 
@@ -66,8 +67,14 @@ class Refiner:
         stored = read_json(folder / "refiner.json")
         labels, choice = LabelSet.load(stored), Choice(**stored["choice"])
         rule, alone = (DecisionRule(labels, stored["vague_weight"][name]) for name in ("system", "language_model"))
+        rule = replace(rule, label_weights=tuple(stored.get("label_weights", ())))
         if choice.used == "none":
             return cls(choice, rule, alone)
-        from gdllm_core.graph.model import GraphModel  # PyTorch takes seconds to import
+        # PyTorch takes seconds to import, and PyTorch Geometric more.
+        if choice.used == "relational":
+            from gdllm_core.graph.relational import RelationalModel
+
+            return cls(choice, rule, alone, RelationalModel.load(folder, labels))
+        from gdllm_core.graph.model import GraphModel
 
         return cls(choice, rule, alone, GraphModel.load(folder, labels))

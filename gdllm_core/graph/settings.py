@@ -2,15 +2,21 @@
 
 from typing import Literal
 
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt
 
 from gdllm_core.section import Section
 
 
 class GraphSettings(Section):
-    kind: Literal["auto", "paper", "gcn", "none"] = "auto"
-    edges: Literal["auto", "all", "scored"] = "auto"
+    kind: Literal["auto", "relational", "paper", "gcn", "none"] = "auto"
     evidence: Literal["soft", "hard", "none"] = "soft"
+
+    # relational
+    prior: PositiveFloat = 60.0
+    paths: int = Field(32, ge=0, le=1024)
+
+    # paper and gcn
+    edges: Literal["auto", "all", "scored"] = "auto"
     long_document_events: PositiveInt = 300
     layers: PositiveInt = 2
     heads: PositiveInt = 8

@@ -1,13 +1,20 @@
 """The graph stage: train the network, fit the decision rules, and choose what answers."""
 
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gdllm_core.corpora.corpus import Corpus
 from gdllm_core.graph.decision import DecisionRule
 from gdllm_core.graph.refiner import Choice, Refiner
 from gdllm_core.graph.scored_pairs import ScoredPairs
 from gdllm_core.graph.settings import GraphSettings
+from gdllm_core.graph.text_order import in_text_order, turn_backward_rows
 from gdllm_core.monitor import Monitor
+
+if TYPE_CHECKING:
+    from gdllm_core.graph.model import GraphModel
+    from gdllm_core.graph.relational import RelationalModel
 
 
 def train_graph(
@@ -20,33 +27,50 @@ def train_graph(
 
 
 def fit_refiner(pairs: ScoredPairs, settings: GraphSettings, seed: int, monitor: Monitor) -> tuple[Refiner, float]:
-    """Learns from the train split and makes every choice on dev. Also returns the micro-F1 on dev."""
+    """Makes every choice on dev, and also returns the micro-F1 there, as evaluation will report it."""
     dev = pairs.split("dev")
-    gold = dev.gold()
-    alone = DecisionRule.fit(dev.labels, dev.probabilities, gold)
-    without = alone.score(dev.probabilities, gold)
+    alone = DecisionRule.fit(dev.labels, dev.probabilities, dev.gold())
+    without = alone.decoded_score(dev)
+
+    def no_graph(reason: str) -> tuple[Refiner, float]:
+        return Refiner(
+            Choice(settings.kind, "none", f"{reason}, so the language model answers."), alone, alone
+        ), without
+
     if settings.kind == "none":
-        choice = Choice("none", "none", "No graph was asked for, so the language model answers.")
-        return Refiner(choice, alone, alone), without
+        return no_graph("No graph was asked for")
 
-    from gdllm_core.graph.fitting import fit_model  # PyTorch takes seconds to import
-
-    model, epoch = fit_model(pairs.split("train"), dev, settings, seed, monitor)
-    refined = model.score(model.graphs(dev))
-    rule = DecisionRule.fit(dev.labels, refined, gold)
-    with_graph = rule.score(refined, gold)
+    model, description = _fit(in_text_order(pairs), settings.resolved(), seed, monitor)
+    refined = replace(dev, probabilities=turn_backward_rows(dev, model.refine(in_text_order(dev))))
+    if model.settings.kind == "relational":
+        rule = DecisionRule.for_calibrated(dev.labels, refined.probabilities)
+    else:
+        rule = DecisionRule.fit(dev.labels, refined.probabilities, dev.gold())
+    with_graph = rule.decoded_score(refined)
 
     evidence = (
-        f"The {model.settings.kind} graph ({_describe_edges(pairs, model.settings)}; epoch {epoch} of "
-        f"{settings.epochs}) has a dev micro-F1 of {100 * with_graph:.1f} against the language model's "
-        f"{100 * without:.1f}."
+        f"The {model.settings.kind} graph ({description}) has a dev micro-F1 of {100 * with_graph:.1f} against the "
+        f"language model's {100 * without:.1f}."
     )
     if settings.kind == "auto" and with_graph < without:
-        return Refiner(
-            Choice("auto", "none", f"{evidence} It lost, so the language model answers."), alone, alone
-        ), without
+        return no_graph(f"{evidence} It lost")
     verdict = "It did not lose, so it is used." if settings.kind == "auto" else "It is used because it was asked for."
     return Refiner(Choice(settings.kind, model.settings.kind, f"{evidence} {verdict}"), rule, alone, model), with_graph
+
+
+def _fit(
+    pairs: ScoredPairs, settings: GraphSettings, seed: int, monitor: Monitor
+) -> "tuple[GraphModel | RelationalModel, str]":
+    """The model, and a few words on how it was fitted. PyTorch takes seconds to import, and PyTorch Geometric more."""
+    if settings.kind == "relational":
+        from gdllm_core.graph.relational import RelationalModel
+
+        relational = RelationalModel.fit(pairs.split("dev"), settings, seed, monitor)
+        return relational, "fitted on dev, and scored on each document without that document's labels"
+    from gdllm_core.graph.fitting import fit_model
+
+    model, epoch = fit_model(pairs.split("train"), pairs.split("dev"), settings, seed, monitor)
+    return model, f"{_describe_edges(pairs, settings)}; epoch {epoch} of {settings.epochs}"
 
 
 def _describe_edges(pairs: ScoredPairs, settings: GraphSettings) -> str:

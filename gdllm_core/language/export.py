@@ -1,6 +1,5 @@
 """The export stage: every pair's probabilities, streamed to Parquet."""
 
-from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -9,14 +8,11 @@ from accelerate import Accelerator
 from accelerate.utils import gather_object
 
 from gdllm_core.corpora.corpus import Corpus
-from gdllm_core.documents import Document
 from gdllm_core.language.processes import run_on_devices
 from gdllm_core.language.scorer import Scorer
 from gdllm_core.language.settings import HardwareSettings
 from gdllm_core.monitor import Monitor
-from gdllm_core.pair_table import build_table, schema
-
-CHUNK_PAIRS = 1024
+from gdllm_core.pair_table import build_table, in_chunks, schema
 
 
 def export_probabilities(
@@ -31,7 +27,7 @@ def _export(
     corpus: Corpus, language: Path, hardware: HardwareSettings, out: Path, accelerator: Accelerator, monitor: Monitor
 ) -> None:
     scorer = Scorer.load(language, hardware, accelerator.device)
-    chunks = list(_chunks(corpus.documents))
+    chunks = list(in_chunks(corpus.documents))
     writer = pq.ParquetWriter(out, schema(corpus.labels)) if accelerator.is_main_process else None
     for first in range(0, len(chunks), accelerator.num_processes):
         monitor.progress("Scoring pairs", first, len(chunks))
@@ -43,16 +39,3 @@ def _export(
     if writer:
         writer.close()
     monitor.progress("Scoring pairs", len(chunks), len(chunks))
-
-
-def _chunks(documents: Sequence[Document]) -> Iterator[list[Document]]:
-    chunk: list[Document] = []
-    pairs = 0
-    for document in documents:
-        chunk.append(document)
-        pairs += len(document.relations)
-        if pairs >= CHUNK_PAIRS:
-            yield chunk
-            chunk, pairs = [], 0
-    if pairs:
-        yield chunk

@@ -20,7 +20,7 @@ from transformers.tokenization_utils_base import PreTrainedTokenizerBase
 from gdllm_core.documents import Document
 from gdllm_core.errors import InputError
 from gdllm_core.labels import LabelSet
-from gdllm_core.language.backbone import Architecture, load_backbone
+from gdllm_core.language.backbone import Architecture, load_backbone, token_vectors
 from gdllm_core.language.batches import Batch, Sequences, pack
 from gdllm_core.language.encodings import MARKERS, Encoder, Passage
 from gdllm_core.language.hardware import choose_dtype, keep_freed_memory, token_budget, token_multiple
@@ -170,14 +170,9 @@ class Scorer(nn.Module):
         if self.markers is not None:
             markers = self.markers.index_select(0, (-1 - sequences.tokens).clamp(min=0)).to(embedded.dtype)
             embedded = torch.where(sequences.tokens[:, None] < 0, markers, embedded)
-        layout = sequences.layout
         if self._last_layer:
             self._last_layer.wanted = sequences.wanted.unique()
-            inputs = {"position_ids": sequences.positions[None], "layout": layout}
-            hidden: Tensor = self.network(inputs_embeds=embedded[None], **inputs).last_hidden_state.squeeze(0)
-        else:
-            output = self.network(inputs_embeds=layout.spread(embedded), attention_mask=layout.present.long())
-            hidden = layout.collect(output.last_hidden_state)
+        hidden = token_vectors(self.network, self.architecture, embedded, sequences.positions, sequences.layout)
         return hidden.index_select(0, sequences.wanted).float()
 
     def _outside_adapter(self) -> dict[str, nn.Parameter]:

@@ -72,7 +72,7 @@ def test_one_seed_gives_one_result_and_leaves_the_global_generator_alone():
     assert torch.equal(torch.get_rng_state(), before)
 
 
-@pytest.mark.parametrize("kind", ["paper", "gcn", "none"])
+@pytest.mark.parametrize("kind", ["relational", "paper", "gcn", "none"])
 @pytest.mark.parametrize("names", [("BEFORE", "VAGUE"), ("CAUSES", "ENABLES", "PREVENTS")])
 def test_a_stored_refiner_labels_new_documents(kind, names, tmp_path):
     fitted = fit(noisy_pairs(LabelSet(names)), kind=kind)
