@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from sklearn.manifold import TSNE
 
 from gdllm_core.corpora.corpus import Corpus
+from gdllm_core.graph.model import GraphModel
 from gdllm_core.graph.refiner import Refiner
 from gdllm_core.graph.scored_pairs import ScoredPairs
 
@@ -37,7 +38,7 @@ def project(corpus: Corpus, probabilities: Path, graphs: Mapping[str, Path], out
 
 def representations(refiner: Refiner, pairs: ScoredPairs) -> NDArray[np.float32]:
     """[h_i ‖ p_ij ‖ h_j] with the paper's graph, and p_ij with none."""
-    if refiner.model is None:
+    if not isinstance(refiner.model, GraphModel):
         return pairs.probabilities
     given: list[torch.Tensor] = []
     classifier = refiner.model.network.get_submodule("classifier.linear")

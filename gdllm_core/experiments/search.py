@@ -35,7 +35,11 @@ def finetune_space(start: Settings, pinned: Collection[str]) -> Space:
 
 def graph_space(start: Settings, pinned: Collection[str]) -> Space:
     graph = start.graph.resolved()
-    space: Space = {
+    relational: Space = {
+        "graph.prior": _around(graph.prior, 10),
+        "graph.paths": IntDistribution(0, max(64, graph.paths)),
+    }
+    of_the_paper: Space = {
         "graph.learning_rate": _around(graph.learning_rate, 10),
         "graph.epochs": _around(graph.epochs, 3),
         "graph.layers": IntDistribution(1, max(3, graph.layers)),
@@ -43,7 +47,8 @@ def graph_space(start: Settings, pinned: Collection[str]) -> Space:
         "graph.width": _around(graph.width, 4),
         "graph.edges": CategoricalDistribution(["all", "scored"]),
     }
-    return {key: values for key, values in space.items() if key not in pinned and graph.kind != "none"}
+    space = {"relational": relational, "none": {}}.get(graph.kind, of_the_paper)
+    return {key: values for key, values in space.items() if key not in pinned}
 
 
 def propose(space: Space, start: Settings, history: Sequence[Trial], count: int) -> list[dict[str, Any]]:

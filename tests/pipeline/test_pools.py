@@ -9,6 +9,7 @@ from gdllm_tasks.checkpoints import LATEST
 from gdllm_tasks.execution import STAGE_RUN
 from gdllm_tasks.runs import FLOW_RUN, PARENT
 from gdllm_tasks.store import Store
+from tests.endpoint import endpoint
 from tests.pipeline.cluster import Cluster
 from tests.pipeline.harness import STAGES, alive, command, eventually, predictions, runs_of, start
 
@@ -183,3 +184,30 @@ def test_a_host_name_that_mlflow_refuses_is_explained(cluster, tmp_path):
     assert result.returncode == 1
     assert "--allowed-hosts" in result.stderr
     assert "Traceback" not in result.stderr
+
+
+def test_a_study_and_a_search_fan_out_over_the_pools(cluster, store, tiny_model):
+    settings = {"finetune.epochs": 1, "graph.epochs": 1, "labels.rename": {"SIMULTANEOUS": "IDENTITY"}}
+    shared = {"model": str(tiny_model("roberta")), "corpus": "sample", "overrides": settings}
+    with endpoint(lambda _: "BEFORE") as server:
+        hosted = {"endpoint": server.url, "endpoint_model": "m", "zero_shot_model": "none"}
+        study = cluster.submit("study", **shared, **hosted, graph="none", seed=0)
+        assert cluster.outcome(study) == "Completed", cluster.state(study)["message"]
+    first, second = (cluster.children(study, f"train_graph gat-1-{edges}")[0] for edges in ("all", "scored"))
+    assert first["expected_start_time"] < second["end_time"] and second["expected_start_time"] < first["end_time"]
+
+    tune = cluster.submit("tune", **shared, graph="paper", finetune_trials=0, graph_trials=3)
+    assert cluster.outcome(tune) == "Completed", cluster.state(tune)["message"]
+
+    for flow_run, file in {study: "report.html", tune: "best.toml"}.items():
+        oldest = store.find({FLOW_RUN: flow_run})[-1]
+        assert file in {artifact.path for artifact in store.client.list_artifacts(oldest.info.run_id)}
+
+
+def test_cancelling_a_comparison_stops_all_of_its_stages(cluster, store, tiny_model):
+    overrides = {"finetune.epochs": 1000}
+    parent = cluster.submit("compare", model=str(tiny_model("roberta")), corpus="sample", overrides=overrides)
+    eventually(lambda: len(cluster.children(parent, "finetune")) == 3 and runs_of(store, "finetune", "RUNNING"))
+    assert command("prefect", "flow-run", "cancel", parent, **cluster.environment).returncode == 0
+    assert cluster.outcome(parent) == "Cancelled"
+    assert [cluster.outcome(child["id"]) for child in cluster.children(parent, "finetune")] == ["Cancelled"] * 3
