@@ -73,7 +73,8 @@ def read_once(tokens: Tokens, pairs: Indices, size: int, limit: int) -> Iterator
 def _sentences(tokens: Tokens) -> Indices:
     """[events, 2]: where the sentences that hold each event start and end."""
     first, end = tokens.events.T
-    return tokens.boundaries[np.stack([tokens.sentence_of(first), tokens.sentence_of(end - 1) + 1], axis=1)]
+    starts, ends = tokens.sentence_of(first), tokens.sentence_of(end - 1) + 1
+    return np.stack([tokens.boundaries[starts], tokens.boundaries[ends]], axis=1)
 
 
 def _span(stretches: Indices) -> Indices:

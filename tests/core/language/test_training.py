@@ -11,7 +11,7 @@ from gdllm_core.language import export, training
 from gdllm_core.language.hub import resolve_backbone
 from gdllm_core.language.scorer import Scorer
 from gdllm_core.monitor import Monitor
-from gdllm_core.pair_table import probabilities_of, read_table
+from gdllm_core.pair_table import in_chunks, probabilities_of, read_table
 from gdllm_core.settings import resolve_settings
 
 
@@ -91,7 +91,7 @@ def test_the_best_epoch_on_dev_is_kept(train, monkeypatch):
 
 def test_two_processes_train_and_export_as_one_does(train, corpus, tmp_path):
     long = type(corpus)(corpus.name, corpus.labels, corpus.documents * 10)
-    assert len(list(export._chunks(long.documents))) == 3
+    assert len(list(in_chunks(long.documents))) == 3
     results = []
     for processes in (1, 2):
         overrides = {"hardware.processes": processes, "hardware.precision": "fp32"}
