@@ -64,7 +64,7 @@ def tune(site: Site, request: Request, budget: Budget, out: Path | None = None) 
         row.log_params(parameters)
         parent = pipeline_under(row, request, site)
         made = parent.run(Preprocess)
-        settings, scores = start, []
+        settings, scores = start, list[float]()
 
         if phases["fine-tune"] > 0:
             space = finetune_space(start, budget.pinned)

@@ -9,6 +9,7 @@ from typing import TypeVar
 import numpy as np
 from cycler import cycler
 from matplotlib import style
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -47,7 +48,7 @@ def draw(
     with style.context(["default", STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # The reader's fonts draw the text.
         figure = Figure(figsize=(9.6, 0.3 + height * rows), layout="constrained")
-        legend = {}
+        legend: dict[str, Artist] = {}
         for i, (title, panel) in enumerate(panels.items(), 1):
             axes = figure.add_subplot(rows, columns, i)
             axes.set_title(textwrap.fill(title, 110 // columns))

@@ -1,6 +1,6 @@
 """Micro-F1 by distance, for several systems or variants side by side."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -31,11 +31,8 @@ class ByDistance:
         )
 
     def rows(self, group: Mapping[str, str], column: str) -> list[dict[str, Cell]]:
-        counts: dict[str, Cell] = {**group, column: "pairs", **self.pairs}
-        return [
-            *({**group, column: name, **dict(zip(self.pairs, row, strict=True))} for name, row in self.scores.items()),
-            counts,
-        ]
+        cells: dict[str, Sequence[Cell]] = {**self.scores, "pairs": list(self.pairs.values())}
+        return [{**group, column: name, **dict(zip(self.pairs, row, strict=True))} for name, row in cells.items()]
 
 
 def paint_distances(axes: Axes, found: ByDistance) -> None:

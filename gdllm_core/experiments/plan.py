@@ -34,7 +34,7 @@ class Grid:
     def runs(self) -> list[PlannedRun]:
         """Without `seeds`, each system runs with its own seed and the next two."""
         systems: dict[str, tuple[str, list[Settings]]] = {}
-        choices = (values or [None] for values in (self.models, self.encodings, self.graphs))
+        choices = map(_or_default, (self.models, self.encodings, self.graphs))
         for preset, model, encoding, graph in product(self.presets or [DEFAULT_PRESET], *choices):
             settings = self._settings(preset, {"model": model, "encoding": encoding, "graph": graph})
             systems.setdefault(repr(settings), (preset, settings))
@@ -50,8 +50,12 @@ class Grid:
             return resolve_settings(preset, self.config, {**system, **more}, self.overrides)
 
         seeds = self.seeds or [resolve().seed + i for i in range(DEFAULT_SEEDS)]
-        every = [resolve(corpus=corpus, seed=seed) for corpus in self.corpora or [None] for seed in seeds]
+        every = [resolve(corpus=corpus, seed=seed) for corpus in _or_default(self.corpora) for seed in seeds]
         return list({repr(settings): settings for settings in every}.values())
+
+
+def _or_default(values: Sequence[str]) -> list[str | None]:
+    return [*values] or [None]
 
 
 def _names(systems: Sequence[tuple[str, Settings]]) -> list[str]:

@@ -22,8 +22,9 @@ def zero_shot(findings: Sequence[Findings]) -> Section:
         for i, (name, answers, _) in enumerate(_systems(found)):
             score = answers.scores.micro_f1
             axes.barh(name, 100 * score.mean, 0.65, color=COLOURS[(i - 1) % 2] if i else COLOURS[-1])
-            axes.hlines(i, *(100 * end for end in score.interval), color="#333", linewidth=0.8)
-            axes.annotate(f"  {100 * score.mean:.1f}", (100 * score.interval[1], i), va="center")
+            low, high = score.interval
+            axes.hlines(i, 100 * low, 100 * high, color="#333", linewidth=0.8)
+            axes.annotate(f"  {100 * score.mean:.1f}", (100 * high, i), va="center")
         axes.invert_yaxis()
         axes.grid(False)
         axes.set(xlabel="Micro-F1", xlim=(0, 105))

@@ -96,7 +96,7 @@ def _frame(tokenizer: PreTrainedTokenizerBase, labels: LabelSet) -> tuple[list[i
     """The tokens before a prompt, those after it, and each label's. Only these may be the model's special tokens."""
 
     def encode(text: str, **options: bool) -> list[int]:
-        return tokenizer.encode(text, add_special_tokens=False, **options)
+        return list(tokenizer.encode(text, add_special_tokens=False, **options))
 
     if tokenizer.chat_template:
         turn = [{"role": "user", "content": PLACEHOLDER}]
