@@ -34,8 +34,8 @@ class Grid:
     def runs(self) -> list[PlannedRun]:
         """Without `seeds`, each system runs with its own seed and the next two."""
         systems: dict[str, tuple[str, list[Settings]]] = {}
-        choices = map(_or_default, (self.models, self.encodings, self.graphs))
-        for preset, model, encoding, graph in product(self.presets or [DEFAULT_PRESET], *choices):
+        choices = product(*map(_or_default, (self.models, self.encodings, self.graphs)))
+        for preset, (model, encoding, graph) in product(self.presets or [DEFAULT_PRESET], choices):
             settings = self._settings(preset, {"model": model, "encoding": encoding, "graph": graph})
             systems.setdefault(repr(settings), (preset, settings))
         names = _names([(preset, settings[0]) for preset, settings in systems.values()])

@@ -99,7 +99,7 @@ class GraphBuilder:
     def _evidence(self, probabilities: Probabilities) -> Probabilities:
         """What the graph is told of the language model's answers. The paper's ablations tell it less."""
         if self.settings.evidence == "hard":
-            return np.eye(len(self.uniform), dtype=np.float32).take(probabilities.argmax(axis=1), axis=0)
+            return np.asarray(np.eye(len(self.uniform), dtype=np.float32)[probabilities.argmax(axis=1)])
         return probabilities if self.settings.evidence == "soft" else np.tile(self.uniform, (len(probabilities), 1))
 
     def _nodes(self, document: Document) -> NDArray[np.float32]:
