@@ -11,6 +11,7 @@ from gdllm_core.documents import Document
 from gdllm_core.evaluation.awareness import Labelling
 from gdllm_core.evaluation.metrics import score_pairs
 from gdllm_core.graph.decision import DecisionRule
+from gdllm_core.graph.scored_pairs import ScoredPairs
 from gdllm_core.labels import LabelSet
 from gdllm_core.pair_table import Indices, Probabilities, gold_indices
 
@@ -29,7 +30,7 @@ class AnswerKey:
     def mark(self, probabilities: Probabilities, rule: DecisionRule, decoded: Indices) -> dict[str, Any]:
         """Every score after decoding, and the main ones before. The arrays have a row for unlabelled pairs too."""
         probabilities, decoded = probabilities[self._labelled], decoded[self._labelled]
-        separate = rule.decide(probabilities)
+        separate = rule.weigh(ScoredPairs(self._documents, self._labels, probabilities)).argmax(axis=1)
         before, after = (self._score(probabilities, answers) for answers in (separate, decoded))
         whole_before, whole_after = (
             Labelling(self._documents, answers, self._labels).scores(self._gold_labelling)

@@ -1,7 +1,7 @@
 """The decision rule: how readily to answer VAGUE."""
 
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ from gdllm_core.decoding.decoder import decode
 from gdllm_core.evaluation.metrics import micro_f1, relation_mask
 from gdllm_core.graph.curves import steady_peak
 from gdllm_core.graph.scored_pairs import ScoredPairs
+from gdllm_core.graph.text_order import turn_backward_rows
 from gdllm_core.labels import LabelSet
 from gdllm_core.pair_table import Indices, Probabilities
 
@@ -67,12 +68,18 @@ class DecisionRule:
     def decode(self, pairs: ScoredPairs) -> Indices:
         """The index of each pair's label, such that no document contradicts itself."""
         answers = [np.empty(0, dtype=np.int64)]
-        for document, probabilities in pairs.by_document():
-            weights = self._weigh(probabilities)
+        for document, weights in replace(pairs, probabilities=self.weigh(pairs)).by_document():
             answers.append(
                 decode(np.array(document.pairs()), weights / weights.sum(axis=1, keepdims=True), self.labels)
             )
         return np.concatenate(answers)
+
+    def weigh(self, pairs: ScoredPairs) -> NDArray[Any]:
+        """`label_weights` are those of pairs in text order, so a pair is weighed alike whichever way it is asked."""
+        if not self.label_weights:
+            return self._weigh(pairs.probabilities)
+        weights: NDArray[Any] = self._weigh(turn_backward_rows(pairs, pairs.probabilities))
+        return turn_backward_rows(pairs, weights)
 
     def decoded_score(self, pairs: ScoredPairs) -> float:
         """Micro-F1 as evaluation reports it."""

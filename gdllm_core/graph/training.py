@@ -43,7 +43,7 @@ def fit_refiner(pairs: ScoredPairs, settings: GraphSettings, seed: int, monitor:
     model, description = _fit(in_text_order(pairs), settings.resolved(), seed, monitor)
     refined = replace(dev, probabilities=turn_backward_rows(dev, model.refine(in_text_order(dev))))
     if model.settings.kind == "relational":
-        rule = DecisionRule.for_calibrated(dev.labels, refined.probabilities)
+        rule = DecisionRule.for_calibrated(dev.labels, turn_backward_rows(dev, refined.probabilities))
     else:
         rule = DecisionRule.fit(dev.labels, refined.probabilities, dev.gold())
     with_graph = rule.decoded_score(refined)
