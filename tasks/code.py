@@ -15,6 +15,9 @@ CORE = Path(gdllm_core.__file__).parent
 # It gathers every stage's settings, and those of a stage enter its key by value.
 SHARED = "gdllm_core.settings"
 
+# Libraries that install under another name. Finding these out would mean reading every installed package's files.
+DISTRIBUTIONS = {"bs4": "beautifulsoup4", "sklearn": "scikit-learn"}
+
 
 def core_imports(stage: type) -> list[str]:
     """The core's modules that the stage's file imports, inside functions too."""
@@ -57,4 +60,5 @@ def _imports(source: Path) -> frozenset[str]:
 
 @cache
 def _version(package: str) -> str:
-    return next((found.version for found in importlib.metadata.distributions(name=package)), "unknown")
+    name = DISTRIBUTIONS.get(package, package)
+    return next((found.version for found in importlib.metadata.distributions(name=name)), "unknown")

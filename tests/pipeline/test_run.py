@@ -28,7 +28,7 @@ def test_the_five_outputs_are_the_artifacts_of_one_readable_row(run, store, tmp_
 
     [row] = rows(store)
     assert {path.name for path in out.iterdir()} == OUTPUTS
-    assert {path.name for path in (out / "model").iterdir()} == {"language", "graph", "settings.json"}
+    assert {path.name for path in (out / "model").iterdir()} == {"language", "graph", "settings.json", "seen.json"}
     (stored := tmp_path / "stored").mkdir()
     store.client.download_artifacts(row.info.run_id, "", str(stored))
     assert digest_of(stored) == digest_of(out)
