@@ -8,9 +8,8 @@ import tempfile
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-import numpy as np
 from scipy.special import softmax
 from transformers import TrainerCallback
 
@@ -41,11 +40,12 @@ def train_baseline(job: Job, tuning: Tuning, epochs: int, rate: float, curve: Cu
     """Its F1 is taken under a decision rule fitted on dev, as GDLLM's is."""
     baseline = Baseline(job)
     dev: Any = sorted(baseline.examples("dev"), key=lambda example: len(example["input_ids"]))
-    gold = np.array([example["labels"] for example in dev])
 
     class Validate(TrainerCallback):
-        def on_epoch_end(self, *_: Any, **__: Any) -> None:
-            scores = softmax(trainer.predict(dev).predictions, axis=1)
+        def on_epoch_end(self, *arguments: Any, **options: Any) -> None:
+            # Grouping by length reorders these too, so the gold labels must come back with them.
+            logits, gold, _ = cast(Any, trainer.predict(dev))
+            scores = softmax(logits, axis=1)
             curve.metrics(
                 0, {"dev_micro_f1": DecisionRule.fit(baseline.corpus.labels, scores, gold).score(scores, gold)}
             )
