@@ -24,7 +24,7 @@ def zero_shot(findings: Sequence[Findings]) -> Section:
             axes.barh(name, 100 * score.mean, 0.65, color=COLOURS[(i - 1) % 2] if i else COLOURS[-1])
             low, high = score.interval
             axes.hlines(i, 100 * low, 100 * high, color="#333", linewidth=0.8)
-            axes.annotate(f"  {100 * score.mean:.1f}", (100 * high, i), va="center")
+            axes.annotate(f"{100 * score.mean:.1f}", (100 * high + 1, i), va="center")
         axes.invert_yaxis()
         axes.grid(False)
         axes.set(xlabel="Micro-F1", xlim=(0, 105))
