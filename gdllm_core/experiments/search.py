@@ -79,7 +79,7 @@ def as_config(values: Mapping[str, Any], heading: str) -> str:
 
     def lines(table: Mapping[str, Any], prefix: str) -> list[str]:
         found = []
-        for key, value in table.items():
+        for key, value in sorted(table.items(), key=lambda item: isinstance(item[1], Mapping)):
             name = prefix + (key if key.isascii() and key.isidentifier() else json.dumps(key, ensure_ascii=False))
             if isinstance(value, Mapping):
                 found += lines(value, f"{name}.")
