@@ -71,7 +71,7 @@ def experiment(
         # Runs that differ only in their graph take turns, so that the later ones reuse the first one's fine-tune.
         turns: dict[str, list[PlannedRun]] = {}
         for run in runs:
-            turns.setdefault(run.settings.model_dump_json(exclude={"graph"}), []).append(run)
+            turns.setdefault(run.language_model, []).append(run)
         finished = site.each(lambda group: [run_one(run) for run in group], turns.values())
         outcomes = sorted((outcome for group in finished for outcome in group), key=lambda done: runs.index(done.run))
 

@@ -73,17 +73,18 @@ def _findings(name: str, outcomes: Sequence[Outcome], fetch: Fetch) -> Findings:
     if len({own["answers"].digest + own["dataset"].digest for run in outcomes for own in run.variants.values()}) > 1:
         raise InputError(f"{name} changed while the experiment ran. Run it again.")
 
-    def answers(system: str, tables: Sequence[Artifact]) -> Answers:
-        return Answers.read(system, labels, [fetch(table) for table in tables])
+    def answers(family: str, tables: Sequence[Artifact]) -> Answers:
+        return Answers.read(family, labels, [fetch(table) for table in tables])
 
     def system(name: str) -> System:
         runs = [outcome for outcome in outcomes if outcome.run.system == name]
+        family = next(other.run.system for other in outcomes if other.run.language_model == runs[0].run.language_model)
         return System(
             name,
             [outcome.run.settings.seed for outcome in runs],
             [Cost(run.cost[WORK_SECONDS], run.cost[memory.HOST], run.cost.get(memory.GPU)) for run in runs],
             {
-                key: answers(name, [run.variants[key]["predictions.parquet"] for run in runs])
+                key: answers(family, [run.variants[key]["predictions.parquet"] for run in runs])
                 for key in runs[0].variants
             },
             fetch(runs[0].projection) if runs[0].projection else None,

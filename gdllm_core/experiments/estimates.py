@@ -53,7 +53,7 @@ class Estimate:
 class Answers:
     """One system's answers to a corpus's test pairs, once for each seed."""
 
-    system: str  # the variants of one system share their language models, so they redraw the same seeds
+    family: str  # systems over the same language models have one, and so redraw the same seeds
     labels: LabelSet
     gold: Indices  # [pairs]
     documents: Indices  # [pairs]
@@ -62,7 +62,7 @@ class Answers:
     probabilities: NDArray[np.float32]  # [seeds, pairs, labels]
 
     @classmethod
-    def read(cls, system: str, labels: LabelSet, predictions: Sequence[Path]) -> Self:
+    def read(cls, family: str, labels: LabelSet, predictions: Sequence[Path]) -> Self:
         tables = [read_table(path).filter(pc.field("split") == "test") for path in predictions]
         first = tables[0]
         index = {name: i for i, name in enumerate(labels.names)}
@@ -72,7 +72,7 @@ class Answers:
         )
         known = gold != NO_ANSWER
         return cls(
-            system,
+            family,
             labels,
             gold[known],
             np.unique(first["doc_id"].to_numpy()[known], return_inverse=True)[1],
@@ -97,7 +97,7 @@ class Scores:
         draws = np.vstack([np.ones(len(totals)), resamples(len(totals))])
         self._counts = np.tensordot(draws, totals, 1).astype(np.int64)  # [1 + resamples, seeds, labels, 3]
         seeds = len(answers.predicted)
-        self._seed_weights = resamples(seeds, seed=1 + zlib.crc32(answers.system.encode())) / seeds
+        self._seed_weights = resamples(seeds, seed=1 + zlib.crc32(answers.family.encode())) / seeds
 
         pooled = self._counts[:, :, relation_mask(answers.labels)].sum(axis=2)
         self.precision = self._estimate(ratio(pooled[..., 0], pooled[..., 1]))

@@ -17,6 +17,11 @@ class PlannedRun:
     preset: str
     settings: Settings
 
+    @property
+    def language_model(self) -> str:
+        """Equal for two runs that differ only in their graph."""
+        return self.settings.model_dump_json(exclude={"graph"})
+
 
 @dataclass(frozen=True, slots=True)
 class Grid:

@@ -66,3 +66,10 @@ def test_reliability_bins_by_confidence():
     counts, confidence, accuracy = reliability(replace(own, gold=np.array([0, 0, 1, 3]), probabilities=probabilities))
     assert counts.tolist() == [0, 0, 0, 0, 0, 1, 0, 0, 0, 3]
     assert (confidence[9], accuracy[9], accuracy[5]) == pytest.approx((0.94, 2 / 3, 1))
+
+
+def test_the_luck_of_a_seed_cancels_only_between_graphs_over_one_language_model():
+    erratic = answers([0.2, 0.5, 0.8])
+    sibling, stranger = replace(erratic), replace(erratic, family="b")
+    assert (erratic.scores.micro_f1 - sibling.scores.micro_f1).interval == (0, 0)
+    assert (erratic.scores.micro_f1 - stranger.scores.micro_f1).interval[1] > 0.1
