@@ -2,7 +2,8 @@
 
 import hashlib
 import unicodedata
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 Split = Literal["train", "dev", "test"]
@@ -49,6 +50,14 @@ class Document:
     def distances(self) -> list[int]:
         """For each relation, the number of other events between its two."""
         return [abs(source - target) - 1 for source, target in self.pairs()]
+
+    def in_text_order(self, inverses: Mapping[str | None, str | None]) -> "Document":
+        """With each backward relation turned round, and its label replaced by the inverse."""
+        relations = tuple(
+            Relation(relation.target, relation.source, inverses.get(relation.label)) if source > target else relation
+            for relation, (source, target) in zip(self.relations, self.pairs(), strict=True)
+        )
+        return replace(self, relations=relations)
 
     def fingerprint(self) -> str:
         """Equal for two copies of a text, however they are spaced, capitalised or their accents composed."""

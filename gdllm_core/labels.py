@@ -137,6 +137,10 @@ class LabelSet:
         return tuple(index.get(definition.inverse) for definition in self.definitions)
 
     @property
+    def inverse_names(self) -> dict[str | None, str | None]:
+        return {name: definition.inverse for name, definition in zip(self.names, self.definitions, strict=True)}
+
+    @property
     def meanings(self) -> tuple[str | None, ...]:
         """None for "no relation", and for a label whose meaning in time is unknown."""
         return tuple(definition.meaning for definition in self.definitions)

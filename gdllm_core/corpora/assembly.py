@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import replace
 
 from gdllm_core.corpora import limits
 from gdllm_core.corpora.corpus import Corpus
@@ -20,7 +19,7 @@ def assemble(name: str, reading: Reading, keep_unlabelled: bool = False) -> Corp
     limits.LABELS.check(len(written), name)
     relabelling = Relabelling(written, reading.settings.labels, reading.scheme)
     possible = relabelling.label_set(change.label for change in relabelling.changes.values() if not change.drop)
-    inverses: Inverses = {name: item.inverse for name, item in zip(possible.names, possible.definitions, strict=True)}
+    inverses = possible.inverse_names
 
     documents = []
     for draft, unique in zip(reading.documents, _unique_ids(reading), strict=True):
@@ -110,14 +109,9 @@ def _agree(group: list[Link], inverses: Inverses) -> bool:
 
 
 def _in_text_order(document: Document, inverses: Inverses) -> Document:
-    relations = []
     for relation, (source, target) in zip(document.relations, document.pairs(), strict=True):
         if source > target and relation.label and not inverses[relation.label]:
             raise InputError(
                 f"labels.text_order needs the inverse of {relation.label}. Set labels.inverse.{relation.label}."
             )
-        turned = source > target
-        relations.append(
-            Relation(relation.target, relation.source, inverses.get(relation.label)) if turned else relation
-        )
-    return replace(document, relations=tuple(relations))
+    return document.in_text_order(inverses)

@@ -4,9 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gdllm_core.documents import Document, Relation
 from gdllm_core.graph.scored_pairs import ScoredPairs
-from gdllm_core.labels import LabelSet
 from gdllm_core.pair_table import Probabilities
 
 
@@ -14,7 +12,8 @@ def in_text_order(pairs: ScoredPairs) -> ScoredPairs:
     """The same rows with each backward pair turned round. Nothing changes unless every label has an inverse."""
     if None in pairs.labels.inverses:
         return pairs
-    documents = [_turned(document, pairs.labels) for document in pairs.documents]
+    inverses = pairs.labels.inverse_names
+    documents = [document.in_text_order(inverses) for document in pairs.documents]
     return replace(pairs, documents=documents, probabilities=turn_backward_rows(pairs, pairs.probabilities))
 
 
@@ -24,12 +23,3 @@ def turn_backward_rows(pairs: ScoredPairs, probabilities: Probabilities) -> Prob
         return probabilities
     backward = np.array([source > target for d in pairs.documents for source, target in d.pairs()], dtype=bool)
     return np.where(backward[:, None], probabilities[:, np.array(pairs.labels.inverses)], probabilities)
-
-
-def _turned(document: Document, labels: LabelSet) -> Document:
-    inverses = {name: definition.inverse for name, definition in zip(labels.names, labels.definitions, strict=True)}
-    relations = tuple(
-        Relation(relation.target, relation.source, inverses.get(relation.label or "")) if source > target else relation
-        for relation, (source, target) in zip(document.relations, document.pairs(), strict=True)
-    )
-    return replace(document, relations=relations)

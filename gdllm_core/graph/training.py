@@ -41,9 +41,10 @@ def fit_refiner(pairs: ScoredPairs, settings: GraphSettings, seed: int, monitor:
         return no_graph("No graph was asked for")
 
     model, description = _fit(in_text_order(pairs), settings.resolved(), seed, monitor)
-    refined = replace(dev, probabilities=turn_backward_rows(dev, model.refine(in_text_order(dev))))
+    forwards = model.refine(in_text_order(dev))
+    refined = replace(dev, probabilities=turn_backward_rows(dev, forwards))
     if model.settings.kind == "relational":
-        rule = DecisionRule.for_calibrated(dev.labels, turn_backward_rows(dev, refined.probabilities))
+        rule = DecisionRule.for_calibrated(dev.labels, forwards)
     else:
         rule = DecisionRule.fit(dev.labels, refined.probabilities, dev.gold())
     with_graph = rule.decoded_score(refined)
