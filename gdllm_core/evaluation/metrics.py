@@ -1,5 +1,6 @@
 """Scores of predicted labels against gold ones. VAGUE means "no relation", as does no answer, and 0 / 0 is 0."""
 
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -99,10 +100,13 @@ def by_document(counts: NDArray[np.int64], documents: Indices) -> NDArray[np.int
     return totals
 
 
+@lru_cache(maxsize=8)
 def resamples(size: int, seed: int = 0) -> NDArray[np.int64]:
     """[RESAMPLES, size]: how often each of `size` things comes up in each resample."""
     random = np.random.default_rng(seed)
-    return np.stack([np.bincount(random.integers(size, size=size), minlength=size) for _ in range(RESAMPLES)])
+    counts = np.stack([np.bincount(random.integers(size, size=size), minlength=size) for _ in range(RESAMPLES)])
+    counts.setflags(write=False)  # Every score on one test set shares it.
+    return counts
 
 
 def _relation_counts(gold: Indices, predicted: Indices, labels: LabelSet) -> Counts:
