@@ -43,24 +43,26 @@ def experiment(
     extend: Callable[[Pipeline, Outcome], None] = lambda pipeline, outcome: None,
 ) -> Report:
     """`extend` may run more stages under each pipeline's row, and add what they make to its outcome."""
-    requests = {id(run): Request(run.settings, run.preset, force) for run in runs}
+    requests = [Request(run.settings, run.preset, force) for run in runs]
     if out:
         check_report_folder(out)
-    for request in requests.values():  # A gated model should not wait its turn to fail.
+    for request in requests:  # A gated model should not wait its turn to fail.
         request.parameters()
         site.backbone(request.settings.model, request.settings.revision)
 
     systems = " vs ".join(dict.fromkeys(run.system for run in runs))
-    title = f"{kind} of {systems} on {', '.join(dict.fromkeys(request.corpus() for request in requests.values()))}"
+    title = f"{kind} of {systems} on {', '.join(dict.fromkeys(request.corpus() for request in requests))}"
     with open_row(site, title[:250], runs, {}) as row:
-        first_runs = {run.settings.corpus: run for run in reversed(runs)}
-        for i, run in enumerate(reversed(first_runs.values()), 1):  # Nor should a bad corpus.
-            checking = pipeline_under(row, requests[id(run)], site).branch(f"corpus-{i}")
+        corpora: dict[str, Request] = {}
+        for request in requests:
+            corpora.setdefault(request.settings.corpus, request)
+        for i, request in enumerate(corpora.values(), 1):  # Nor should a bad corpus.
+            checking = pipeline_under(row, request, site).branch(f"corpus-{i}")
             require_test_labels(row, checking.run(Preprocess))
 
         def run_one(run: PlannedRun) -> Outcome:
-            request = requests[id(run)]
-            log.info("Run %d of %d: %s", 1 + runs.index(run), len(runs), request.name())
+            request = requests[position := runs.index(run)]
+            log.info("Run %d of %d: %s", 1 + position, len(runs), request.name())
             with open_pipeline(request, site, tags={EXPERIMENT: row.id}) as pipeline:
                 made = evaluate(pipeline, train(pipeline, pipeline.run(Preprocess)))
                 majority = publish(pipeline, made).metrics["majority"]["label"]
