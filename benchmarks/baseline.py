@@ -69,6 +69,11 @@ class Baseline:
             embeddings = model.resize_token_embeddings(len(self.tokenizer), mean_resizing=False).weight.data
             # Frozen markers must differ from the start, and new rows are all close to zero.
             embeddings[self._markers] = embeddings[self.tokenizer.convert_tokens_to_ids(list("[]{}"))]
+        # With a random bias, the adapter learns how common each label is by giving every sequence the same vector.
+        last = [layer for layer in model.modules() if isinstance(layer, torch.nn.Linear)][-1]
+        if last.bias is not None:
+            gold = gold_indices(self.corpus.split("train"), self.corpus.labels)
+            last.bias.data.copy_(torch.from_numpy(np.log1p(np.bincount(gold, minlength=config.num_labels))))
         rank = job.settings.finetune.rank
         lora = LoraConfig(task_type="SEQ_CLS", r=rank, lora_alpha=SCALE * rank, target_modules="all-linear")
         self.model: Any = get_peft_model(model, lora)
@@ -94,10 +99,9 @@ class Baseline:
             use_cpu=DEVICE.type == "cpu",
             seed=self.job.settings.seed,
             save_strategy="no",
-            logging_strategy="no",
             report_to="none",
             disable_tqdm=True,
-            **arguments,
+            **{"logging_strategy": "no", **arguments},
         )
         trainer = Trainer(self.model, settings, DataCollatorWithPadding(self.tokenizer), examples, callbacks=[callback])
         trainer.remove_callback(PrinterCallback)

@@ -50,7 +50,12 @@ def train_baseline(job: Job, tuning: Tuning, epochs: int, rate: float, curve: Cu
                 0, {"dev_micro_f1": DecisionRule.fit(baseline.corpus.labels, scores, gold).score(scores, gold)}
             )
 
+        def on_log(self, *arguments: Any, logs: Mapping[str, Any], **options: Any) -> None:
+            if "loss" in logs:
+                print(f"{curve.side}, epoch {logs['epoch']:.2f}: training loss {logs['loss']:.3f}", flush=True)
+
     recipe = {"num_train_epochs": epochs, "learning_rate": rate, "warmup_steps": 0.1}
+    recipe |= {"logging_strategy": "steps", "logging_steps": 25}
     examples = baseline.examples("train")
     trainer = baseline.trainer(tuning, examples, Validate(), train_sampling_strategy="group_by_length", **recipe)
     trainer.train()
@@ -70,7 +75,7 @@ def main() -> None:
     parser.add_argument("--corpus", default="tbdense")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     parser.add_argument("--baseline-epochs", type=int, default=3)
-    parser.add_argument("--baseline-rate", type=float, default=2e-4)
+    parser.add_argument("--baseline-rate", type=float, default=3e-4)
     parser.add_argument("--baseline-batch", type=int, default=Tuning.batch_size)
     parser.add_argument("--baseline-attention", default=Tuning.attention)
     parser.add_argument(

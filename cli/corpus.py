@@ -26,9 +26,8 @@ def corpus(
     from gdllm_core.corpora.timeml_writer import write_timeml
     from gdllm_core.corpora.trainable import obstacle
     from gdllm_core.errors import InputError
-    from gdllm_core.settings import parse_overrides, read_config, resolve_settings
 
-    settings = resolve_settings(None, read_config(config) if config else {}, parse_overrides(assignments or ()))
+    settings = options.settings_from(None, config, assignments)
     source = Path(name).expanduser().resolve()
     if export and export.exists() and export.resolve().is_relative_to(source):
         raise InputError(f"{export} is the corpus itself, and would lose what was skipped. Export to another file.")

@@ -11,7 +11,7 @@ from gdllm_cli import options
 
 
 def evaluate(
-    model: Annotated[str, Argument(metavar="MODEL", help="A run's model/ folder, or an MLflow model URI.")],
+    model: options.TrainedModel,
     corpus: Annotated[str, Argument(metavar="CORPUS", help="A corpus's name, file, folder or URI.")],
     out: Annotated[Path, Option(metavar="DIR", help="Where to put the predictions, metrics and report.")],
     config: options.Config = None,
@@ -29,23 +29,18 @@ def evaluate(
     from gdllm_core.errors import InputError
     from gdllm_core.evaluation.report import write_report
     from gdllm_core.evaluation.transfer import evaluate_model
-    from gdllm_core.model import TrainedModel
-    from gdllm_core.settings import flatten, parse_overrides, read_config, resolve_settings
+    from gdllm_core.settings import flatten
     from gdllm_core.storage import write_json
     from gdllm_flows.out_folder import check_writable, deliver_report
-    from gdllm_flows.servers import require_server
-    from gdllm_tasks.model_folder import is_mlflow_uri, model_folder
 
     started = time.perf_counter()
-    settings = resolve_settings(None, read_config(config) if config else {}, parse_overrides(assignments or ()))
+    settings = options.settings_from(None, config, assignments)
     check_writable(out)
     if (out / "probabilities.parquet").exists():
         raise InputError(f"{out} holds a run, whose results would be replaced. Choose another output folder.")
-    if is_mlflow_uri(model):
-        require_server("MLFLOW_TRACKING_URI")
 
-    with model_folder(model) as folder, TemporaryDirectory() as scratch:
-        trained, outputs = TrainedModel.load(folder, settings.hardware), Path(scratch)
+    with options.open_model(model, settings) as trained, TemporaryDirectory() as scratch:
+        outputs = Path(scratch)
         loaded = read_corpus(corpus, settings=settings)
         print_account(loaded)
         with progress_bars() as display:

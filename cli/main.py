@@ -10,8 +10,10 @@ from gdllm_cli.corpus import corpus
 from gdllm_cli.evaluate import evaluate
 from gdllm_cli.experiments import compare, study
 from gdllm_cli.interrupts import unwind_on_signals
+from gdllm_cli.predict import predict
 from gdllm_cli.register import register
 from gdllm_cli.run import run
+from gdllm_cli.serve import serve
 from gdllm_cli.tune import tune
 from gdllm_cli.up import up
 
@@ -23,7 +25,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (run, corpus, evaluate, compare, study, tune, up, register):
+for command in (run, predict, serve, corpus, evaluate, compare, study, tune, up, register):
     app.command()(command)
 
 

@@ -16,12 +16,10 @@ def run(
     out: options.Out = None,
 ) -> None:
     """Train and evaluate on this machine, reusing finished stages."""
-    from gdllm_core.settings import DEFAULT_PRESET, parse_overrides, read_config, resolve_settings
+    from gdllm_core.settings import DEFAULT_PRESET
 
     flags = {"corpus": corpus, "model": model, "encoding": encoding, "graph": graph, "seed": seed}
-    settings = resolve_settings(
-        preset, read_config(config) if config else {}, flags, parse_overrides(assignments or ())
-    )
+    settings = options.settings_from(preset, config, assignments, flags)
 
     from gdllm_cli.tables import print_scores
     from gdllm_cli.terminal import progress_bars, say

@@ -31,6 +31,9 @@ def print_scores(metrics: Mapping[str, Any]) -> None:
     if splits:
         _print_split(metrics, *splits)
         say(f"The majority class is {metrics['majority']['label']}. The language model alone is `--graph none`.")
+    if splits and (raw := metrics.get("raw_text", {}).get(splits[0])):
+        events, links = percent(raw["events"]["f1"]), percent(raw["links"]["f1"])
+        say(f"From the raw {splits[0]} texts: event F1 {events}, and end-to-end relation F1 {links}.")
     say(f"Graph: {metrics['graph']['used']}. {metrics['graph']['reason']}")
     for note in metrics["notes"]:
         say(note)

@@ -56,9 +56,10 @@ class _Bars(Monitor):
 
 
 @contextmanager
-def progress_bars() -> Iterator[Monitor]:
+def progress_bars(shown: bool = True) -> Iterator[Monitor]:
+    """Bars would garble results that are written to the terminal meanwhile, so such a command shows none."""
     columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
     with Progress(
-        *columns, console=stderr, transient=True, refresh_per_second=4, disable=not stderr.is_terminal
+        *columns, console=stderr, transient=True, refresh_per_second=4, disable=not (shown and stderr.is_terminal)
     ) as bars:
         yield _Bars(bars)

@@ -29,11 +29,11 @@ def tune(
     graph_trials: GraphTrials = DEFAULT_TRIALS["graph"],
 ) -> None:
     """Search on dev for settings, and print a config for `gdllm run`. What --set names is not searched."""
-    from gdllm_core.settings import DEFAULT_PRESET, parse_overrides, read_config, resolve_settings
+    from gdllm_core.settings import DEFAULT_PRESET, parse_overrides
 
     flags = {"corpus": corpus, "model": model, "encoding": encoding, "graph": graph, "seed": seed}
     pinned = parse_overrides(assignments or ())
-    settings = resolve_settings(preset, read_config(config) if config else {}, flags, pinned)
+    settings = options.settings_from(preset, config, assignments, flags)
 
     from gdllm_cli.terminal import progress_bars, say, stderr
     from gdllm_flows import tune as flow

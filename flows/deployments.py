@@ -19,6 +19,7 @@ from gdllm_core.errors import InputError
 from gdllm_flows.abandoned import TAG
 from gdllm_flows.deployed import full_on_pools, stage, tidy
 from gdllm_flows.deployed_experiments import compare_on_pools, study_on_pools, tune_on_pools
+from gdllm_flows.deployed_predict import predict_on_pools
 from gdllm_flows.dispatch import STAGE_FLOW
 from gdllm_flows.pools import Pool
 from gdllm_flows.workers import TEMPLATES
@@ -31,6 +32,7 @@ FLOWS: dict[str, Flow[..., Any]] = {
     "compare": compare_on_pools,
     "study": study_on_pools,
     "tune": tune_on_pools,
+    "predict": predict_on_pools,
 }
 
 # Nothing else ends a run whose machine has vanished.

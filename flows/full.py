@@ -1,7 +1,8 @@
 """The DAG.
 
 preprocess → finetune (GPU) → export (GPU) → train_graph → evaluate
- documents    LoRA adapter     probabilities   graph model   predictions, metrics, report
+ documents    LoRA adapter     probabilities,  graph model   predictions, metrics, report
+                               event tagger
 
 It is the same in one process (`local.py`) and across work pools (`deployed.py`): only the pipeline's site differs.
 Each step takes the artifacts made so far, and returns them with its own added.
@@ -33,6 +34,7 @@ def graph(pipeline: Pipeline, made: Artifacts) -> Artifacts:
     return made | pipeline.run(TrainGraph, dataset=made["dataset"], probabilities=made["probabilities.parquet"])
 
 
-def evaluate(pipeline: Pipeline, made: Artifacts) -> Artifacts:
+def evaluate(pipeline: Pipeline, made: Artifacts, raw_text: bool = True) -> Artifacts:
     inputs = {name: made[name] for name in ("dataset", "graph", "answers")}
+    inputs |= {"found": made["found.parquet"]} if raw_text else {}
     return made | pipeline.run(Evaluate, probabilities=made["probabilities.parquet"], **inputs)

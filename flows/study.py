@@ -37,7 +37,8 @@ def study(
                 outcome.zero_shot[f"{prompted.hosted.model} (hosted)"] = _zero_shot(hosted, Ask, made)
 
         branches = [pipeline.branch(name, settings) for name, settings in variants(run.settings).items()]
-        outcome.variants |= site.each(lambda branch: (branch.label, evaluate(branch, graph(branch, made))), branches)
+        scored = site.each(lambda branch: evaluate(branch, graph(branch, made), raw_text=False), branches)
+        outcome.variants |= zip((branch.label for branch in branches), scored, strict=True)
 
         if run is next(other for other in on_corpus if other.system == run.system):
             inputs = {name: outcome.variants[name]["graph"] for name in ABLATIONS}

@@ -1,6 +1,6 @@
 """The Parquet table with one row per pair: probabilities.parquet, and predictions.parquet with one more column."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -62,7 +62,7 @@ def label_names(answers: Indices, labels: LabelSet) -> list[str | None]:
     return [None if answer == NO_ANSWER else labels.names[answer] for answer in answers.tolist()]
 
 
-def in_chunks(documents: Sequence[Document]) -> Iterator[list[Document]]:
+def in_chunks(documents: Iterable[Document]) -> Iterator[list[Document]]:
     """Whole documents, until they have `CHUNK_PAIRS` rows."""
     chunk: list[Document] = []
     pairs = 0

@@ -7,7 +7,7 @@ from typing import Any
 
 from gdllm_core.errors import InputError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 def check_version(version: int, path: Path) -> None:

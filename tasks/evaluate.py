@@ -18,8 +18,12 @@ class Evaluate(Stage):
         return {}
 
     def run(self, inputs: Mapping[str, Path], out: Path, monitor: RunMonitor) -> None:
+        from gdllm_core.evaluation.raw_text import evaluate_raw_text
         from gdllm_core.evaluation.results import evaluate
 
         corpus = read_dataset(inputs["dataset"], inputs["answers"])
-        write_json(out / "scores.json", evaluate(corpus, inputs["probabilities"], inputs["graph"], out))
+        scores = evaluate(corpus, inputs["probabilities"], inputs["graph"], out)
+        if "found" in inputs:
+            scores["raw_text"] = evaluate_raw_text(corpus, inputs["found"], inputs["graph"])
+        write_json(out / "scores.json", scores)
         SeenTexts.of(corpus.documents).save(out / SEEN_TEXTS)

@@ -18,10 +18,12 @@ from gdllm_tasks.export import Export
 from gdllm_tasks.finetune import Finetune
 from gdllm_tasks.memory import peak_memory
 from gdllm_tasks.monitor import RunMonitor
+from gdllm_tasks.predict import Predict
 from gdllm_tasks.preprocess import Preprocess
 from gdllm_tasks.project import Project
 from gdllm_tasks.prompt import Prompt
 from gdllm_tasks.runs import PARENT, open_run, scratch_folder
+from gdllm_tasks.shard import Shard
 from gdllm_tasks.stage import Job, Stage
 from gdllm_tasks.store import Store
 from gdllm_tasks.train_graph import TrainGraph
@@ -30,7 +32,8 @@ from gdllm_tasks.zero_shot import ZeroShot
 log = logging.getLogger(__name__)
 
 STAGES: dict[str, type[Stage]] = {
-    stage.name: stage for stage in (Preprocess, Finetune, Export, TrainGraph, Evaluate, Project, Prompt, Ask, ZeroShot)
+    stage.name: stage
+    for stage in (Preprocess, Finetune, Export, TrainGraph, Evaluate, Project, Prompt, Ask, ZeroShot, Shard, Predict)
 }
 
 KEY = "gdllm.key"

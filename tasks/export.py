@@ -1,4 +1,4 @@
-"""The tuned language model → its probabilities for every pair."""
+"""The tuned language model → its probabilities for every pair, and an event tagger on top of it."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -19,5 +19,5 @@ class Export(Stage):
     def run(self, inputs: Mapping[str, Path], out: Path, monitor: RunMonitor) -> None:
         from gdllm_core.language.export import export_probabilities
 
-        corpus = read_dataset(inputs["dataset"])
-        export_probabilities(corpus, inputs["language"], self.settings.hardware, out / "probabilities.parquet", monitor)
+        corpus, table = read_dataset(inputs["dataset"]), out / "probabilities.parquet"
+        export_probabilities(corpus, inputs["language"], self.settings.hardware, table, monitor, events=True)

@@ -10,6 +10,7 @@ from gdllm_core.evaluation.seen import SEEN_TEXTS
 from gdllm_core.settings import flatten
 from gdllm_core.storage import read_json, write_json
 from gdllm_tasks.artifacts import Artifact, digest_of
+from gdllm_tasks.mlflow_model import write_mlflow_files
 from gdllm_tasks.pipeline import Pipeline
 from gdllm_tasks.registry import Candidate, register_model
 from gdllm_tasks.runs import OpenRun
@@ -28,7 +29,7 @@ def publish(pipeline: Pipeline, artifacts: Mapping[str, Artifact]) -> Results:
     folder = row.scratch / "outputs"
     for name in ("probabilities.parquet", "predictions.parquet"):
         artifacts[name].fetch(row.store, folder)
-    for name in ("language", "graph", SEEN_TEXTS):
+    for name in ("language", "events", "graph", SEEN_TEXTS):
         artifacts[name].fetch(row.store, folder / "model")
     write_json(folder / "model" / "settings.json", settings)
 
@@ -40,6 +41,8 @@ def publish(pipeline: Pipeline, artifacts: Mapping[str, Artifact]) -> Results:
     write_json(folder / "metrics.json", metrics)
     write_report(metrics, flatten(settings), folder / "report.html")
     row.store.client.log_artifacts(row.id, str(folder))
+    write_mlflow_files(row.scratch / "mlflow", row.id)
+    row.store.client.log_artifacts(row.id, str(row.scratch / "mlflow"), "model")
     _log_scores(row, metrics)
     row.set_tags({"mlflow.note.content": _stage_links(pipeline), "gdllm.graph_used": metrics["graph"]["used"]})
 
@@ -57,6 +60,8 @@ def _log_scores(row: OpenRun, metrics: Mapping[str, Any]) -> None:
         headline |= {f"{split}_micro_f1_{base}": metrics[base][split]["micro_f1"] for base in BASELINES}
         headline[f"{split}_micro_f1_before_decoding"] = scores["before_decoding"]["micro_f1"]
         headline[f"{split}_contradictions_before_decoding"] = scores["before_decoding"]["contradictions"]
+        if raw := metrics["raw_text"][split]:
+            headline |= {f"{split}_event_f1": raw["events"]["f1"], f"{split}_end_to_end_f1": raw["links"]["f1"]}
         for distance, bucket in enumerate(scores["by_distance"]):
             if bucket["micro_f1"] is not None:
                 row.log_metrics({f"{split}_micro_f1_by_distance": bucket["micro_f1"]}, step=distance)

@@ -22,6 +22,7 @@ class Candidate:
     model_digest: str
     dev_digest: str
     dev_micro_f1: float
+    finds_events: bool = True  # Versions from before 0.3.0 lack the tag.
 
 
 def register_model(row: OpenRun, corpus: str, model: Candidate) -> None:
@@ -42,7 +43,7 @@ def register_model(row: OpenRun, corpus: str, model: Candidate) -> None:
     champion = client.get_model_version(name, holder) if holder else None
     if champion and champion.tags.get("dev_digest") != model.dev_digest:
         log.warning("The champion of %s was scored on other dev data, so it keeps its place unchallenged.", name)
-    elif champion is None or model.dev_micro_f1 > _score(champion):
+    elif champion is None or _score(version) > _score(champion):
         # MLflow has no compare-and-set. Runs that finish together each look again, and so settle on the best of them.
         crowned = None
         while True:
@@ -58,5 +59,6 @@ def _rivals(client: MlflowClient, name: str, model: Candidate) -> list[ModelVers
     return list(client.search_model_versions(f"name = '{name}' and tags.dev_digest = '{model.dev_digest}'"))
 
 
-def _score(version: ModelVersion) -> float:
-    return float(version.tags["dev_micro_f1"])
+def _score(version: ModelVersion) -> tuple[float, bool]:
+    """A model that was trained again only to find events ties with its old self, and should take its place."""
+    return float(version.tags["dev_micro_f1"]), "finds_events" in version.tags

@@ -25,7 +25,7 @@ FORMATS = {
     "jsonl": Format(jsonl.read, (".jsonl", ".ndjson"), (".json",)),
     "table": Format(table.read, (".csv", ".tsv", ".tab", ".parquet", ".pq"), (".txt",)),
 }
-_ADVICE = {
+ADVICE = {
     **dict.fromkeys((".xlsx", ".xls", ".ods"), "Save the sheet as CSV."),
     **dict.fromkeys((".gz", ".tgz", ".tar", ".bz2", ".xz", ".7z"), "Unpack it first."),
 }
@@ -34,8 +34,8 @@ _ADVICE = {
 def read_file(file: File, reading: Reading) -> None:
     name: str = reading.settings.files.format
     if name == "auto":
-        if file.suffix in _ADVICE:
-            raise InputError(f"{file.shown}: GDLLM does not read {file.suffix} files. {_ADVICE[file.suffix]}")
+        if file.suffix in ADVICE:
+            raise InputError(f"{file.shown}: GDLLM does not read {file.suffix} files. {ADVICE[file.suffix]}")
         is_brat = file.suffix == ".txt" and file.beside(".ann")
         name = "brat" if is_brat else _format_of(file, False) or _format_of(file, True) or _last_resort(file)
     FORMATS[name].read([file], reading)

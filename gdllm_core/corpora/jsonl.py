@@ -36,11 +36,17 @@ class _Document(Record):
     relations: tuple[Relation, ...] | None = None
 
 
+class _Text(_Document):
+    id: str = ""
+    events: tuple[_Event, ...] = ()
+
+
 def read(files: Sequence[File], reading: Reading) -> None:
     for file in files:
         doubtful = []
         name, split, ids = str(file.name), reading.splits.of_file(file), set()
-        for line, record in records(file, _Document, reading):
+        for line, record in records(file, _Text if reading.predicting else _Document, reading):
+            record.id = record.id or f"{file.name.stem}#{line}"
             if record.id in ids:
                 raise file.error(line, f"the document id '{record.id}' is used twice")
             ids.add(record.id)

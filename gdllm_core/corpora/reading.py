@@ -49,6 +49,7 @@ class Reading:
     notes: dict[str, None] = field(default_factory=dict)  # an ordered set
     scheme: dict[str, Definition] = field(default_factory=dict)  # labels that the format defines in its own way
     pairs: int = 0
+    predicting: bool = False  # a text needs no id, events or labels
 
     @classmethod
     def start(cls, settings: CorpusSettings, needs_splits: bool = True) -> Self:
@@ -57,15 +58,8 @@ class Reading:
     def add(self, document: Draft) -> None:
         """Checks the document, and takes it without the links that join no two of its events."""
         place = document.file.at(document.line)
-        limits.CHARACTERS.check(len(document.text), place)
-        limits.EVENTS.check(len(document.events), place)
+        ids = check_events(document.text, document.events, place)
         limits.PAIRS.check(len(document.links), place)
-        ids: set[str] = set()
-        for event in document.events:
-            if event.id in ids:
-                raise InputError(f"{place}: the event id '{event.id}' is used twice")
-            check_span(document.text, event, None, place)
-            ids.add(event.id)
 
         links = []
         for link in document.links:
@@ -109,6 +103,19 @@ class Reading:
 def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
     """Each line with its ending. Unlike `splitlines`, it takes no Unicode separator for the end of a line."""
     return enumerate((line[0] for line in re.finditer(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+", text)), 1)
+
+
+def check_events(text: str, events: Sequence[Event], place: str) -> set[str]:
+    """Returns their ids."""
+    limits.CHARACTERS.check(len(text), place)
+    limits.EVENTS.check(len(events), place)
+    ids: set[str] = set()
+    for event in events:
+        if event.id in ids:
+            raise InputError(f"{place}: the event id '{event.id}' is used twice")
+        check_span(text, event, None, place)
+        ids.add(event.id)
+    return ids
 
 
 def check_span(text: str, event: Event, words: str | None, place: str) -> None:

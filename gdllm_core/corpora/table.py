@@ -31,7 +31,11 @@ def read(files: Sequence[File], reading: Reading) -> None:
     count = 0
     for file in files:
         name, split = str(file.name), reading.splits.of_file(file)
-        for line, cells in read_rows(file, reading):
+        for number, (line, cells) in enumerate(read_rows(file, reading), 1):
+            if reading.predicting and not MARKER.search(cells["text"]):
+                own = cells.get("id") or f"{file.name.stem}#{number}"
+                reading.add(Draft(file, line, own, cells["text"], (), [], split))
+                continue
             text, letters, source, target = _unmark(cells["text"], file, line)
             key = letters, reading.splits.of_field(cells.get("split"), file, line) or split
             found = texts.get(key) or texts.setdefault(key, _Text(file, line, cells.get("id") or None, text))

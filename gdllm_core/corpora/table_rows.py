@@ -43,9 +43,10 @@ def read_rows(file: File, reading: Reading) -> Iterator[tuple[int, dict[Column, 
     """Each pair's line, and its cells by what they hold. A Parquet file's lines are its rows, counted from 1."""
     rows = _parquet(file) if file.suffix in (".parquet", ".pq") else _delimited(file, reading)
     head = list(islice(rows, HEAD_ROWS))
-    layout = _layout(head, file, reading.settings.files.columns)
+    marked = not reading.predicting or any(MARKER.search(cell) for _, cells in head for cell in cells)
+    layout = (_layout if marked else _unmarked_layout)(head, file, reading.settings.files.columns)
     header_line, header = layout.header or (-1, [])
-    if "label" not in layout.columns and reading.splits.of_file(file) != "test":
+    if "label" not in layout.columns and not reading.predicting and reading.splits.of_file(file) != "test":
         raise InputError(
             f"{file.shown}: no column is named label{_among(header)}. Name it with files.columns.label=NAME."
         )
@@ -62,7 +63,8 @@ def read_rows(file: File, reading: Reading) -> Iterator[tuple[int, dict[Column, 
                 "The row is cut short, or a text that holds the separator is not in quotes.",
             )
         else:
-            yield line, {column: cells[index].strip() for column, index in layout.columns.items()}
+            found = {column: cells[index].strip() for column, index in layout.columns.items()}
+            yield line, found if marked else found | {"text": cells[layout.columns["text"]]}
 
 
 def _layout(head: Sequence[Row], file: File, named: Mapping[Column, str]) -> _Layout:
@@ -88,6 +90,16 @@ def _layout(head: Sequence[Row], file: File, named: Mapping[Column, str]) -> _La
         labels = [i for i in free if known_label(sample[i])] or (free if header is None else [])
         columns |= {"label": labels[0]} if len(labels) == 1 else {}
     return _Layout(header, columns, len(header[1] if header else sample))
+
+
+def _unmarked_layout(head: Sequence[Row], file: File, named: Mapping[Column, str]) -> _Layout:
+    for row in head:
+        if "text" in (columns := _named_columns(row[1], named)):
+            return _Layout(row, {name: columns[name] for name in columns if name in ("text", "id")}, len(row[1]))
+    raise InputError(
+        f"{file.shown}: no column is named {named.get('text', 'text')}{_among(head[0][1] if head else [])}. "
+        "Name the one with the texts, as in files.columns.text=NAME."
+    )
 
 
 def _named_columns(

@@ -1,6 +1,6 @@
 """Documents as TimeML 1.2 files."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
@@ -19,9 +19,13 @@ def write_timeml(documents: Iterable[Document], folder: Path) -> None:
         path.write_bytes(content)
 
 
-def to_timeml(document: Document) -> bytes:
+def to_timeml(document: Document, extras: Sequence[Mapping[str, str]] = (), declared: bool = True) -> bytes:
+    """`extras` holds further attributes for each relation's TLINK."""
     try:
-        return etree.tostring(_tree(document), encoding="utf-8", xml_declaration=True) + b"\n"
+        root = _tree(document)
+        for link, attributes in zip(root.iter("TLINK"), extras, strict=False):
+            link.attrib.update(dict(attributes))
+        return etree.tostring(root, encoding="utf-8", xml_declaration=declared) + b"\n"
     except ValueError as error:
         raise InputError(f"Document '{document.id}' has control characters, which XML cannot hold.") from error
 

@@ -22,13 +22,16 @@ class Closure:
     known: list[str]  # the meaning that all relations together imply for the pair, but for those set aside
 
     @classmethod
-    def of(cls, pairs: Pairs, meanings: Sequence[str | None]) -> Self:
-        """A pair without a meaning adds nothing, and so only asks what is known."""
+    def of(cls, pairs: Pairs, meanings: Sequence[str | None], spans: NDArray[np.float64] | None = None) -> Self:
+        """A pair without a meaning adds nothing, and so only asks what is known.
+
+        Nearness is that in the text, unless `spans` gives each pair's own.
+        """
         contradictory, reduced = np.zeros((2, len(pairs)), dtype=bool)
         passed = []
         for window in windows(pairs):
             first, last = np.sort(pairs[window.rows], axis=1).T
-            turns = np.lexsort((first, last - first))
+            turns = np.lexsort((first, last - first, *([] if spans is None else [spans[window.rows]])))
             for row, (source, target) in zip(window.rows[turns].tolist(), window.pairs[turns].tolist(), strict=True):
                 if (meaning := meanings[row]) and not implies(so_far := window.order.known(source, target), meaning):
                     reduced[row] = True

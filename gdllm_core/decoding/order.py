@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from gdllm_core.decoding.intervals import allowed
+from gdllm_core.labels import LabelSet
 
 # A meaning's character, a point of the source and one of the target. Those that imply the others come first.
 _COMPARISONS = ((2, 1, 0), (1, 0, 1), (0, 0, 0), (3, 1, 1))
@@ -74,6 +75,13 @@ def compatible(known: str, meaning: str | None) -> bool:
 @cache
 def implies(known: str, meaning: str | None) -> bool:
     return not allowed(known) & ~allowed(meaning)
+
+
+@cache
+def implied_label(known: str, labels: LabelSet) -> int | None:
+    """The label that says most among those that follow from what is known."""
+    following = [i for i, meaning in enumerate(labels.meanings) if meaning and implies(known, meaning)]
+    return min(following, key=lambda i: allowed(labels.meanings[i]).bit_count(), default=None)
 
 
 def _members(points: int) -> Iterator[int]:

@@ -32,7 +32,7 @@ def score_pairs(
 ) -> dict[str, Any]:
     """Every metric of one system on one split. `documents` tells which pairs share a document."""
     counts = _relation_counts(gold, predicted, labels)
-    micro = _scores(counts.sum(axis=0), "micro_f1")
+    micro = scores_of(counts.sum(axis=0), "micro_f1")
 
     cells = (gold * len(labels) + predicted)[predicted != NO_ANSWER]
     confusion = np.bincount(cells, minlength=len(labels) ** 2).reshape(len(labels), -1)
@@ -51,7 +51,7 @@ def score_pairs(
         "macro_f1": macro,
         "micro_macro_gap": micro["micro_f1"] - macro,
         "per_class": {
-            name: {**_scores(row, "f1"), "pairs": int(row[2])}
+            name: {**scores_of(row, "f1"), "pairs": int(row[2])}
             for name, row in zip(labels.names, class_counts, strict=True)
         },
         "confusion": {"labels": list(labels.names), "counts": confusion.tolist()},
@@ -116,7 +116,7 @@ def _relation_counts(gold: Indices, predicted: Indices, labels: LabelSet) -> Cou
     return np.stack([answered & (gold == predicted), answered, is_relation[gold]], axis=1).astype(np.int64)
 
 
-def _scores(counts: Counts, f1_name: str) -> dict[str, float]:
+def scores_of(counts: Counts, f1_name: str) -> dict[str, float]:
     correct, predicted, gold = counts
     scores = {"precision": ratio(correct, predicted), "recall": ratio(correct, gold), f1_name: f1(counts)}
     return {name: float(score) for name, score in scores.items()}
@@ -129,5 +129,5 @@ def _bootstrap_interval(counts: Counts, documents: Indices) -> list[float]:
 
 
 def _bucket(name: str, counts: Counts) -> dict[str, Any]:
-    scores = _scores(counts.sum(axis=0), "micro_f1")
+    scores = scores_of(counts.sum(axis=0), "micro_f1")
     return {"distance": name, "pairs": len(counts), **(scores if len(counts) else dict.fromkeys(scores))}

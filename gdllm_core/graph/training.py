@@ -11,6 +11,7 @@ from gdllm_core.graph.scored_pairs import ScoredPairs
 from gdllm_core.graph.settings import GraphSettings
 from gdllm_core.graph.text_order import in_text_order, turn_backward_rows
 from gdllm_core.monitor import Monitor
+from gdllm_core.timelines.calibration import Calibration
 
 if TYPE_CHECKING:
     from gdllm_core.graph.model import GraphModel
@@ -20,9 +21,11 @@ if TYPE_CHECKING:
 def train_graph(
     corpus: Corpus, probabilities: Path, settings: GraphSettings, seed: int, out: Path, monitor: Monitor
 ) -> float:
-    """Fill `out` with what `Refiner.load` reads, and return its micro-F1 on dev."""
-    refiner, score = fit_refiner(ScoredPairs.read(corpus, probabilities), settings, seed, monitor)
+    """Fill `out` with what `Refiner.load` and `Calibration.load` read, and return the micro-F1 on dev."""
+    pairs = ScoredPairs.read(corpus, probabilities)
+    refiner, score = fit_refiner(pairs, settings, seed, monitor)
     refiner.save(out)
+    Calibration.fit(pairs.split("dev"), refiner).save(out)
     return score
 
 

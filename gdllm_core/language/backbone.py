@@ -1,12 +1,21 @@
 """Loading a base model, and what has to be known about its architecture."""
 
+from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import torch
 import transformers
 from torch import Tensor, nn
-from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedConfig, PreTrainedModel
+from transformers import (
+    AutoConfig,
+    AutoModel,
+    AutoTokenizer,
+    GradientCheckpointingLayer,
+    PreTrainedConfig,
+    PreTrainedModel,
+)
 from transformers.models.auto.modeling_auto import MODEL_FOR_CAUSAL_LM_MAPPING_NAMES, MODEL_FOR_MASKED_LM_MAPPING_NAMES
 from transformers.tokenization_utils_base import PreTrainedTokenizerBase
 
@@ -36,6 +45,13 @@ class Architecture:
         # Unlisted encoders may reserve two positions, as RoBERTa does.
         positions = getattr(config, "max_position_embeddings", 514) - (first if kind in PACKED else 2)
         return cls(not encoder, kind in PACKED, first, positions)
+
+
+class Tap(NamedTuple):
+    """Is handed the input of one layer, [tokens, hidden]: in a packed network, before that layer runs."""
+
+    layer: int
+    receive: Callable[[Tensor], None]
 
 
 def load_backbone(
@@ -71,13 +87,29 @@ def load_backbone(
     return network.get_encoder() if config.is_encoder_decoder else network, tokenizer, architecture
 
 
+def layers_of(network: nn.Module) -> list[nn.Module]:
+    return [module for module in network.modules() if isinstance(module, GradientCheckpointingLayer)]
+
+
 def token_vectors(
-    network: nn.Module, architecture: Architecture, embedded: Tensor, positions: Tensor, layout: Layout
+    network: nn.Module,
+    architecture: Architecture,
+    embedded: Tensor,
+    positions: Tensor,
+    layout: Layout,
+    tap: Tap | None = None,
 ) -> Tensor:
     """The last layer's output: [tokens, hidden] -> [tokens, hidden]"""
-    if architecture.packed:
+    if not architecture.packed:
+        inputs = {"inputs_embeds": layout.spread(embedded), "attention_mask": layout.present.long()}
+        output = network(**inputs, output_hidden_states=tap is not None)
+        if tap:
+            tap.receive(layout.collect(output.hidden_states[tap.layer]))
+        return layout.collect(output.last_hidden_state)
+    with ExitStack() as hooks:
+        if tap:
+            layer = layers_of(network)[tap.layer]
+            hooks.enter_context(layer.register_forward_pre_hook(lambda _, inputs: tap.receive(inputs[0].squeeze(0))))
         output = network(inputs_embeds=embedded[None], position_ids=positions[None], layout=layout)
-        hidden: Tensor = output.last_hidden_state.squeeze(0)
-        return hidden
-    output = network(inputs_embeds=layout.spread(embedded), attention_mask=layout.present.long())
-    return layout.collect(output.last_hidden_state)
+    hidden: Tensor = output.last_hidden_state.squeeze(0)
+    return hidden

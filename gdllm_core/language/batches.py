@@ -50,9 +50,9 @@ def pack(
 ) -> Iterator[Batch]:
     """Consecutive passages, about `budget` tokens a pass unless one sequence is longer, filled up to a `multiple`."""
 
-    def batch(passes: Iterable[Members], readout: Indices, *members: Passage) -> Batch:
+    def batch(parts: Iterable[Members], readout: Indices, *members: Passage) -> Batch:
         return Batch(
-            [_sequences(sequences, multiple, architecture, device) for sequences in passes],
+            [_sequences(sequences, multiple, architecture, device) for sequences in parts],
             _tensor(device, readout),
             _tensor(device, *(passage.gaps for passage in members)),
             _tensor(device, *(passage.swapped for passage in members)),
@@ -63,12 +63,20 @@ def pack(
         if several:
             for passage in run:
                 wanted = np.unique(passage.readout)
-                passes = _fill(_cut(passage, wanted), budget, architecture)
-                yield batch(passes, np.searchsorted(wanted, passage.readout), passage)
+                parts = _fill(_cut(passage, wanted), budget, architecture)
+                yield batch(parts, np.searchsorted(wanted, passage.readout), passage)
         else:
             for members in _fill(run, budget, architecture):
                 readout = np.concatenate([passage.readout for passage, _ in members])
                 yield batch([members], np.arange(readout.size).reshape(readout.shape), *(p for p, _ in members))
+
+
+def passes(
+    passages: Iterable[Passage], budget: int, multiple: int, architecture: Architecture, device: torch.device
+) -> Iterator[tuple[int, Sequences]]:
+    """As `pack`, for passages of one sequence and no pairs: how many of them each pass holds, and the pass."""
+    for members in _fill(passages, budget, architecture):
+        yield len(members), _sequences(members, multiple, architecture, device)
 
 
 def _cut(passage: Passage, wanted: Indices) -> Iterator[Passage]:

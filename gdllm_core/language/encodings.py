@@ -11,8 +11,8 @@ from gdllm_core.documents import Document
 from gdllm_core.errors import InputError
 from gdllm_core.language.backbone import Architecture
 from gdllm_core.language.settings import Encoding
-from gdllm_core.language.tokens import Indices, Tokens, special_tokens, tokenize
-from gdllm_core.language.windows import Reading, read_each_pair, read_once
+from gdllm_core.language.tokens import Indices, Tokens, special_tokens, tokenize, tokenize_spans
+from gdllm_core.language.windows import Reading, read_all, read_each_pair, read_once
 
 # [EV1], [/EV1], [EV2] and [/EV2] are the token ids -1 to -4, outside every vocabulary.
 MARKERS = 4
@@ -59,6 +59,22 @@ class Encoder:
             if document.relations:
                 yield from self._encode(document, first_row)
             first_row += len(document.relations)
+
+    def sweep(self, text: str, words: Indices, together: int) -> tuple[Tokens, Indices]:
+        """The text's tokens with its words in the place of events, and windows over all of them."""
+        tokens = tokenize_spans(text, words, self._tokenizer)
+        return tokens, read_all(tokens, together, min(self._size, self._limit), self._limit)
+
+    def sentences(self, document: Document) -> Indices:
+        """The sentence in which each event starts."""
+        tokens = tokenize(document, self._tokenizer)
+        return tokens.sentence_of(tokens.events[:, 0])
+
+    def unpaired(self, window: Indices) -> Passage:
+        """A passage without pairs. It reads out the window's own tokens, and not the special ones around them."""
+        none = np.empty(0, dtype=np.int64)
+        sequence = np.array([*self._opening, *window, *self._closing])
+        return Passage(sequence, none, len(self._opening) + np.arange(len(window)), none, none.astype(bool))
 
     def _encode(self, document: Document, first_row: int) -> Iterator[list[Passage]]:
         tokens = tokenize(document, self._tokenizer)

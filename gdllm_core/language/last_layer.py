@@ -4,7 +4,8 @@ from collections.abc import Callable
 from functools import partial
 
 from torch import Tensor, nn
-from transformers import GradientCheckpointingLayer
+
+from gdllm_core.language.backbone import layers_of
 
 # Attention needs every token's key and value, but only the wanted tokens' queries and outputs.
 PROJECTIONS = ("self.query", "attention.output.dense", "q_proj", "o_proj")
@@ -16,10 +17,11 @@ class LastLayer:
     wanted: Tensor  # distinct indices into the batch's tokens; set before each batch
 
     def __init__(self, network: nn.Module) -> None:
-        *_, layer = (module for module in network.modules() if isinstance(module, GradientCheckpointingLayer))
+        layer = layers_of(network)[-1]
         spared = [(layer.mlp, "forward") if hasattr(layer, "mlp") else (layer, "feed_forward_chunk")]
         # A base layer is called only once its adapter has been merged into it, for scoring.
-        spared += [(own.base_layer, "forward") for name, own in layer.named_modules() if name.endswith(PROJECTIONS)]
+        projections = (own for name, own in layer.named_modules() if name.endswith(PROJECTIONS))
+        spared += [(getattr(own, "base_layer", own), "forward") for own in projections]
         for module, method in spared:
             setattr(module, method, partial(self._only_wanted, getattr(module, method)))
 

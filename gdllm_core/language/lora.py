@@ -1,11 +1,10 @@
 """PEFT's LoRA adapters, computed with fewer passes over memory."""
 
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
 import torch
-from peft import LoraConfig, PeftModel, get_peft_model
-from peft.tuners.lora import Linear as LoraLinear
 from torch import Tensor, nn
 from torch.nn.functional import linear
 from transformers import PreTrainedModel
@@ -13,14 +12,27 @@ from transformers import PreTrainedModel
 SCALE = 2  # alpha / rank
 
 
-def adapt(network: PreTrainedModel, rank: int) -> PeftModel:
+def adapt(network: PreTrainedModel, rank: int) -> nn.Module:
     """`network`, frozen, with an fp32 adapter on every linear layer."""
+    from peft import LoraConfig, get_peft_model  # Slow to import, and scoring does without it.
+    from peft.tuners.lora import Linear as LoraLinear
+
     adapted = get_peft_model(network, LoraConfig(r=rank, lora_alpha=SCALE * rank, target_modules="all-linear"))
-    assert isinstance(adapted, PeftModel)
     for layer in adapted.modules():
         if isinstance(layer, LoraLinear) and type(layer.base_layer) is nn.Linear:
             layer.forward = partial(_forward, layer)  # type: ignore[method-assign]
     return adapted
+
+
+def fold(adapter: Mapping[str, Tensor], network: PreTrainedModel) -> None:
+    """Add an adapter in PEFT's format to the weights of `network`, which it was trained on."""
+    for key, down in adapter.items():
+        if key.endswith(".lora_A.weight"):
+            layer: Any = network.get_submodule(key.removeprefix("base_model.model.").removesuffix(".lora_A.weight"))
+            up = adapter[key.replace(".lora_A.", ".lora_B.")]
+            change = SCALE * up.to(network.device) @ down.to(network.device)
+            # GPT-2's layers keep their weights transposed.
+            layer.weight.data += change if isinstance(layer, nn.Linear) else change.T
 
 
 def _forward(layer: Any, x: Tensor) -> Tensor:

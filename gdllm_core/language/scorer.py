@@ -1,6 +1,7 @@
 """The language model: a frozen backbone, a LoRA adapter and a head that give each pair a probability per label."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -8,26 +9,25 @@ from typing import Any, Self
 
 import numpy as np
 import torch
-from peft import get_peft_model_state_dict, set_peft_model_state_dict
 from pydantic import InstanceOf
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
-from transformers import GradientCheckpointingLayer, PreTrainedModel
+from transformers import PreTrainedModel
 from transformers.tokenization_utils_base import PreTrainedTokenizerBase
 
 from gdllm_core.documents import Document
 from gdllm_core.errors import InputError
 from gdllm_core.labels import LabelSet
-from gdllm_core.language.backbone import Architecture, load_backbone, token_vectors
+from gdllm_core.language.backbone import Architecture, Tap, layers_of, load_backbone, token_vectors
 from gdllm_core.language.batches import Batch, Sequences, pack
 from gdllm_core.language.encodings import MARKERS, Encoder, Passage
 from gdllm_core.language.hardware import choose_dtype, keep_freed_memory, token_budget, token_multiple
 from gdllm_core.language.heads import PairHead, SequenceHead
 from gdllm_core.language.hub import Backbone, resolve_backbone
 from gdllm_core.language.last_layer import LastLayer
-from gdllm_core.language.lora import adapt
+from gdllm_core.language.lora import adapt, fold
 from gdllm_core.language.settings import Encoding, HardwareSettings
 from gdllm_core.pair_table import Probabilities
 from gdllm_core.section import Section
@@ -54,6 +54,10 @@ class Blueprint(Section):
         return cls.model_validate({name: stored[name] for name in cls.model_fields} | {"labels": LabelSet.load(stored)})
 
 
+class _NothingChosenError(Exception):
+    """Leaves the network, whose remaining layers nothing would read."""
+
+
 class Scorer(nn.Module):
     """It stays in eval mode while it trains: without dropout, a result does not depend on how work is batched."""
 
@@ -64,7 +68,9 @@ class Scorer(nn.Module):
         tokenizer: PreTrainedTokenizerBase,
         architecture: Architecture,
         hardware: HardwareSettings,
+        adapter: Mapping[str, Tensor] | None = None,
     ) -> None:
+        """A trained `adapter` is merged into the network. Without one, the network gets a new one to train."""
         super().__init__()
         self.blueprint, self.architecture = blueprint, architecture
         self.labels = blueprint.labels
@@ -77,7 +83,9 @@ class Scorer(nn.Module):
         self.encoder = Encoder(tokenizer, architecture, blueprint.encoding, blueprint.window_tokens, invertible)
 
         network.config.use_cache = False
-        self.network: Any = adapt(network, blueprint.rank)
+        if adapter is not None:
+            fold(adapter, network.requires_grad_(False))
+        self.network: Any = adapt(network, blueprint.rank) if adapter is None else network
         self._last_layer = LastLayer(network) if architecture.packed else None
         marked = blueprint.encoding == "marked"
         head = SequenceHead if marked and architecture.causal else PairHead
@@ -101,17 +109,17 @@ class Scorer(nn.Module):
             adapter, head = (load_file(folder / f"{name}.safetensors") for name in ("adapter_model", "head"))
         except (OSError, SafetensorError) as error:
             raise InputError(f"The weights in {folder} are missing or damaged: {error}") from error
-        scorer = cls.create(blueprint, hardware, device)
-        set_peft_model_state_dict(scorer.network, adapter)
+        scorer = cls(blueprint, *load_backbone(backbone, choose_dtype(hardware, device), device), hardware, adapter)
         with torch.no_grad():
             for name, parameter in scorer._outside_adapter().items():
                 if name != "head.far.0" or name in head:  # format 1 has none
                     parameter.copy_(head[name])
-        scorer.merge()
         return scorer
 
     def save(self, folder: Path) -> None:
         """The adapter is in PEFT's own format."""
+        from peft import get_peft_model_state_dict
+
         self.blueprint.save(folder)
         self.network.peft_config["default"].save_pretrained(str(folder))
         adapter = get_peft_model_state_dict(self.network, save_embedding_layers=False)
@@ -125,9 +133,8 @@ class Scorer(nn.Module):
     def recompute_activations(self) -> None:
         """Gradient checkpointing: keep only each layer's input, and run the layer again in the backward pass."""
         # Transformers' own switch acts only in training mode, which would bring dropout with it.
-        for layer in self.network.modules():
-            if isinstance(layer, GradientCheckpointingLayer):
-                layer.forward = partial(checkpoint, layer.forward, use_reentrant=False)
+        for layer in layers_of(self.network):
+            layer.forward = partial(checkpoint, layer.forward, use_reentrant=False)
 
     def trainable(self) -> dict[str, nn.Parameter]:
         return {name: parameter for name, parameter in self.named_parameters() if parameter.requires_grad}
@@ -140,13 +147,17 @@ class Scorer(nn.Module):
         # Passes that do not fit together keep only their outputs, and run again in the backward pass.
         read = partial(checkpoint, self._read, use_reentrant=False) if len(batch.passes) > 1 else self._read
         vectors = torch.cat([read(sequences) for sequences in batch.passes])
-        logits = torch.cat(
+        logits = self.classify(vectors, batch.readout, batch.gaps)
+        return torch.where(batch.swapped[:, None], logits.index_select(1, self._inverses), logits)
+
+    def classify(self, vectors: Tensor, readout: Tensor, gaps: Tensor) -> Tensor:
+        """vectors: [V, hidden], readout: [pairs, 1 or 2] into V, gaps: [pairs] -> logits [pairs, labels]"""
+        return torch.cat(
             [
-                self.head(vectors.index_select(0, readout.flatten()).unflatten(0, readout.shape), gaps)
-                for readout, gaps in zip(batch.readout.split(HEAD_PAIRS), batch.gaps.split(HEAD_PAIRS), strict=True)
+                self.head(vectors.index_select(0, rows.flatten()).unflatten(0, rows.shape), their_gaps)
+                for rows, their_gaps in zip(readout.split(HEAD_PAIRS), gaps.split(HEAD_PAIRS), strict=True)
             ]
         )
-        return torch.where(batch.swapped[:, None], logits.index_select(1, self._inverses), logits)
 
     def score(self, documents: Sequence[Document]) -> Probabilities:
         """One row per relation of the documents, in order."""
@@ -164,16 +175,33 @@ class Scorer(nn.Module):
         with torch.inference_mode():
             return np.asarray(self(batch).softmax(dim=1).cpu())
 
+    def read_chosen(self, sequences: Sequences, layer: int, choose: Callable[[Tensor], Tensor]) -> Tensor:
+        """`choose` sees a layer's input, [tokens, hidden], and names the tokens to read out. -> [chosen, hidden]"""
+        chosen = sequences.wanted[:0]
+
+        def receive(hidden: Tensor) -> None:
+            nonlocal chosen
+            if not len(chosen := choose(hidden)):
+                raise _NothingChosenError
+            if self._last_layer:
+                self._last_layer.wanted = chosen.unique()
+
+        with suppress(_NothingChosenError):
+            return self._vectors(sequences, Tap(layer, receive)).index_select(0, chosen).float()
+        return torch.empty(0, self.network.config.hidden_size, device=self.device)
+
     def _read(self, sequences: Sequences) -> Tensor:
         """-> [wanted, hidden]"""
+        if self._last_layer:
+            self._last_layer.wanted = sequences.wanted.unique()
+        return self._vectors(sequences).index_select(0, sequences.wanted).float()
+
+    def _vectors(self, sequences: Sequences, tap: Tap | None = None) -> Tensor:
         embedded = self.network.get_input_embeddings()(sequences.tokens.clamp(min=0))
         if self.markers is not None:
             markers = self.markers.index_select(0, (-1 - sequences.tokens).clamp(min=0)).to(embedded.dtype)
             embedded = torch.where(sequences.tokens[:, None] < 0, markers, embedded)
-        if self._last_layer:
-            self._last_layer.wanted = sequences.wanted.unique()
-        hidden = token_vectors(self.network, self.architecture, embedded, sequences.positions, sequences.layout)
-        return hidden.index_select(0, sequences.wanted).float()
+        return token_vectors(self.network, self.architecture, embedded, sequences.positions, sequences.layout, tap)
 
     def _outside_adapter(self) -> dict[str, nn.Parameter]:
         return {name: parameter for name, parameter in self.named_parameters() if not name.startswith("network.")}

@@ -24,8 +24,16 @@ class Tokens:
 
 
 def tokenize(document: Document, tokenizer: PreTrainedTokenizerBase) -> Tokens:
+    return tokenize_spans(document.text, spans_of(document), tokenizer)
+
+
+def spans_of(document: Document) -> Indices:
+    """[events, 2]"""
+    return np.array([(event.start, event.end) for event in document.events], dtype=np.int64).reshape(-1, 2)
+
+
+def tokenize_spans(text: str, spans: Indices, tokenizer: PreTrainedTokenizerBase) -> Tokens:
     """Runs of white space become one space, so that line wrapping and indentation cost nothing."""
-    text = document.text
     kept = np.ones(len(text), dtype=bool)
     for run in re.finditer(r"^\s+|(?<=\s)\s+", text):
         kept[run.start() : run.end()] = False
@@ -42,7 +50,7 @@ def tokenize(document: Document, tokenizer: PreTrainedTokenizerBase) -> Tokens:
     ids = np.array(encoded["input_ids"] or [0])
     starts, ends = np.array(encoded["offset_mapping"] or [(0, 0)]).T
 
-    spans = moved[np.array([(event.start, event.end) for event in document.events])]
+    spans = moved[spans]
     first = np.searchsorted(ends, spans[:, 0], side="right").clip(max=len(ids) - 1)
     last = np.maximum(np.searchsorted(starts, spans[:, 1]), first + 1)
 

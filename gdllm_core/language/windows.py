@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -68,6 +69,20 @@ def read_once(tokens: Tokens, pairs: Indices, size: int, limit: int) -> Iterator
         shifts = np.cumsum(ends - starts) - ends
         firsts = tokens.events[pairs[chosen], 0] + shifts[np.searchsorted(windows, homes[chosen])]
         yield Reading([np.arange(*bounds[window]) for window in windows], chosen, firsts)
+
+
+def read_all(tokens: Tokens, together: int, size: int, limit: int) -> Indices:
+    """[windows, 2] that cover the text as `read_once` would if every `together` sentences in a row held a pair.
+
+    A sentence too long for that is read in parts.
+    """
+    parts = [
+        np.arange(start, end, size // (together + 1)) if end - start > limit // together else [start]
+        for start, end in pairwise(tokens.boundaries)
+    ]
+    cuts = np.concatenate([*parts, tokens.boundaries[-1:]]).tolist()
+    stretches = zip(cuts, cuts[together:] or cuts[-1:], strict=False)
+    return np.array([bounds for bounds, _ in _merge({stretch: [] for stretch in stretches}, size)])
 
 
 def _sentences(tokens: Tokens) -> Indices:

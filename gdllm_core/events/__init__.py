@@ -1,0 +1,1 @@
+"""Finding the events in a text, and choosing which pairs of them to score."""

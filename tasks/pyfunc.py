@@ -1,0 +1,27 @@
+"""What MLflow loads for a GDLLM model. Stored models name this module, so it cannot move."""
+
+from typing import Any
+
+import pandas as pd
+from mlflow.exceptions import MlflowException
+
+from gdllm_core.errors import InputError
+from gdllm_core.extractor import Extractor
+
+COLUMNS = ["id", "text", "events", "relations", "threads"]
+
+
+class _Model:
+    def __init__(self, extractor: Extractor) -> None:
+        self._extractor = extractor
+
+    def predict(self, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
+        try:
+            timelines = self._extractor.predict(model_input["text"].tolist())
+        except InputError as error:
+            raise MlflowException.invalid_parameter_value(str(error)) from error
+        return pd.DataFrame([timeline.to_dict() for timeline in timelines], model_input.index, COLUMNS)
+
+
+def _load_pyfunc(folder: str) -> _Model:
+    return _Model(Extractor.load(folder))
