@@ -73,7 +73,7 @@ class Baseline:
         last = [layer for layer in model.modules() if isinstance(layer, torch.nn.Linear)][-1]
         if last.bias is not None:
             gold = gold_indices(self.corpus.split("train"), self.corpus.labels)
-            last.bias.data.copy_(torch.from_numpy(np.log1p(np.bincount(gold, minlength=config.num_labels))))
+            last.bias.data.copy_(torch.from_numpy(np.log1p(np.bincount(gold, minlength=len(last.bias)))))
         rank = job.settings.finetune.rank
         lora = LoraConfig(task_type="SEQ_CLS", r=rank, lora_alpha=SCALE * rank, target_modules="all-linear")
         self.model: Any = get_peft_model(model, lora)

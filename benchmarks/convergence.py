@@ -50,11 +50,11 @@ def train_baseline(job: Job, tuning: Tuning, epochs: int, rate: float, curve: Cu
                 0, {"dev_micro_f1": DecisionRule.fit(baseline.corpus.labels, scores, gold).score(scores, gold)}
             )
 
-        def on_log(self, *arguments: Any, logs: Mapping[str, Any], **options: Any) -> None:
-            if "loss" in logs:
+        def on_log(self, *arguments: Any, **options: Any) -> None:
+            if "loss" in (logs := options["logs"]):
                 print(f"{curve.side}, epoch {logs['epoch']:.2f}: training loss {logs['loss']:.3f}", flush=True)
 
-    recipe = {"num_train_epochs": epochs, "learning_rate": rate, "warmup_steps": 0.1}
+    recipe: dict[str, Any] = {"num_train_epochs": epochs, "learning_rate": rate, "warmup_steps": 0.1}
     recipe |= {"logging_strategy": "steps", "logging_steps": 25}
     examples = baseline.examples("train")
     trainer = baseline.trainer(tuning, examples, Validate(), train_sampling_strategy="group_by_length", **recipe)
@@ -74,6 +74,12 @@ def main() -> None:
     parser.add_argument("--model")
     parser.add_argument("--corpus", default="tbdense")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
+    parser.add_argument(
+        "--baseline",
+        choices=("stock", "marked"),
+        default="stock",
+        help="marked is GDLLM's own per-pair encoding, for a model with which the stock classifier does not learn",
+    )
     parser.add_argument("--baseline-epochs", type=int, default=3)
     parser.add_argument("--baseline-rate", type=float, default=3e-4)
     parser.add_argument("--baseline-batch", type=int, default=Tuning.batch_size)
@@ -83,11 +89,16 @@ def main() -> None:
     )
     options = parser.parse_args()
     timer = time.process_time if options.processor_time else clock
-    job = Job(resolve_settings(None, {"model": options.model, "corpus": options.corpus}, parse_overrides(options.set)))
+    layers = {"model": options.model, "corpus": options.corpus}, parse_overrides(options.set)
+    job, baseline = Job(resolve_settings(None, *layers)), Curve(options.baseline, timer)
 
-    tuning = Tuning(options.baseline_batch, options.baseline_attention)
-    stock = train_baseline(job, tuning, options.baseline_epochs, options.baseline_rate, Curve("baseline", timer))
-    seconds, best = max(stock.points, key=lambda point: point[1])
+    if options.baseline == "stock":
+        tuning = Tuning(options.baseline_batch, options.baseline_attention)
+        train_baseline(job, tuning, options.baseline_epochs, options.baseline_rate, baseline)
+    else:
+        marked = {"encoding": "marked", "finetune.epochs": options.baseline_epochs}
+        train_ours(Job(resolve_settings(None, *layers, marked)), baseline)
+    seconds, best = max(baseline.points, key=lambda point: point[1])
     ours = train_ours(job, Curve(job.settings.encoding, timer))
     reached = [taken for taken, score in ours.points if score >= best]
     outcome = f"reached it {seconds / reached[0]:.1f} times sooner" if reached else "did not reach it"

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from threading import Lock
-from typing import Self
+from typing import Self, cast
 
 from gdllm_core.documents import Document
 from gdllm_core.errors import InputError
@@ -43,8 +43,8 @@ class Extractor:
         A text is a string, or a Document or dict in the native format. Its events are found unless it has some,
         and its pairs are chosen unless it has some.
         """
-        several = isinstance(texts, Iterable) and not isinstance(texts, str | bytes | Mapping)
-        return Timelines(self.stream(texts if several else [texts]))  # type: ignore[arg-type]
+        one = isinstance(texts, str | bytes | Mapping) or not isinstance(texts, Iterable)
+        return Timelines(self.stream(cast(Iterable[Given], [texts] if one else texts)))
 
     def stream(
         self,

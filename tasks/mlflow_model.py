@@ -37,7 +37,7 @@ def _signature() -> ModelSignature:
 
     text, number = DataType.string, DataType.long
     link = {"probability": DataType.double, "origin": text, "direct": DataType.boolean}
-    outputs = {
+    outputs: dict[str, DataType | Array] = {
         "id": text,
         "text": text,
         "events": listed("type", id=text, start=number, end=number, text=text, type=text),

@@ -34,7 +34,7 @@ class Sweep:
 
     @classmethod
     def of(cls, text: str, scorer: Scorer, reach: Reach) -> Self:
-        words = np.fromiter((word.span() for word in WORD.finditer(text)), dtype=np.dtype((np.int64, 2)))
+        words = np.fromiter((end for word in WORD.finditer(text) for end in word.span()), np.int64).reshape(-1, 2)
         together = 1 + (min(reach.farthest, NEAR) if reach.nearest <= NEAR else 0)
         tokens, windows = scorer.encoder.sweep(text, words, together)
         windows = windows if len(words) else windows[:0]

@@ -62,6 +62,6 @@ class Tagger(nn.Module):
     @classmethod
     def load(cls, folder: Path) -> Self:
         stored = read_json(folder / "tagger.json")
-        tagger = cls(**stored | {"reach": Reach(**stored["reach"])})
+        tagger = cls(reach=Reach(**stored.pop("reach")), **stored)
         load_weights(tagger, folder)
         return tagger

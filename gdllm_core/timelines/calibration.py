@@ -59,7 +59,7 @@ def _kinds(answers: Answers) -> Indices:
 
 def _odds(answers: Answers) -> Floats:
     confidence = answers.confidence.astype(np.float64).clip(1e-6, 1 - 1e-6)
-    return np.log(confidence / (1 - confidence))
+    return np.asarray(np.log(confidence / (1 - confidence)))
 
 
 def _curve(odds: Floats, right: Floats) -> tuple[float, float]:

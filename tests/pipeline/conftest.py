@@ -2,6 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from gdllm_core import Extractor
 from gdllm_core.monitor import Monitor
 from gdllm_core.settings import resolve_settings
 from gdllm_flows.local import run_locally
@@ -39,3 +40,8 @@ def undisturbed(tmp_path_factory, tiny_model):
         run_locally(Request(resolve_settings(None, settings), "cpu"), Monitor(), folder / "out")
     options = [f"--set={key}={value}" for key, value in settings.items()]
     return SimpleNamespace(settings=settings, options=options, out=folder / "out")
+
+
+@pytest.fixture(scope="session")
+def extractor(undisturbed):
+    return Extractor.load(undisturbed.out / "model")

@@ -1,17 +1,24 @@
 """The deployment on workers that share no folder, with MLflow serving the artifacts."""
 
+import json
+import os
+import signal
+import subprocess
+
 import httpx
 import pytest
 
+from gdllm_core.corpora.sample import load_sample
 from gdllm_flows.dispatch import ATTEMPTS
 from gdllm_flows.pools import Pool
+from gdllm_flows.servers import listening
 from gdllm_tasks.checkpoints import LATEST
 from gdllm_tasks.execution import STAGE_RUN
 from gdllm_tasks.runs import FLOW_RUN, PARENT
 from gdllm_tasks.store import Store
 from tests.endpoint import endpoint
 from tests.pipeline.cluster import Cluster
-from tests.pipeline.harness import STAGES, alive, command, eventually, predictions, runs_of, start
+from tests.pipeline.harness import SCRIPTS, STAGES, alive, command, eventually, free_port, predictions, runs_of, start
 
 pytestmark = pytest.mark.slow
 
@@ -202,6 +209,40 @@ def test_a_study_and_a_search_fan_out_over_the_pools(cluster, store, tiny_model)
     for flow_run, file in {study: "report.html", tune: "best.toml"}.items():
         oldest = store.find({FLOW_RUN: flow_run})[-1]
         assert file in {artifact.path for artifact in store.client.list_artifacts(oldest.info.run_id)}
+
+
+def test_a_batch_is_predicted_in_shards_and_mlflow_serves_the_same_model(cluster, store, tiny_model, tmp_path):
+    settings = ["--model", tiny_model("roberta"), "--set=finetune.epochs=1", "--out", tmp_path / "out"]
+    tracking = {"MLFLOW_TRACKING_URI": cluster.environment["MLFLOW_TRACKING_URI"]}
+    assert command("gdllm", "run", *settings, **tracking).returncode == 0
+    texts = [document.text for document in load_sample().documents[:2]]
+    (tmp_path / "texts.jsonl").write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
+
+    model, out = "models:/gdllm-sample@champion", tmp_path / "timelines.jsonl"
+    batch = cluster.submit(
+        "predict", model=model, inputs=str(tmp_path / "texts.jsonl"), out=str(out), shard_characters=1
+    )
+    assert cluster.outcome(batch) == "Completed", cluster.state(batch)["message"]
+    assert len(cluster.children(batch, "predict shard-00002")) == 1
+    timelines = [json.loads(line) for line in out.read_text().splitlines()]
+    assert [timeline["text"] for timeline in timelines] == texts and timelines[0]["events"]
+
+    url = f"http://127.0.0.1:{(port := free_port())}/invocations"
+    environment = os.environ | tracking | {"PATH": f"{SCRIPTS}:{os.environ['PATH']}"}
+    arguments = ["mlflow", "models", "serve", "-m", model, "--env-manager=local", f"--port={port}"]
+    server = subprocess.Popen(arguments, env=environment, cwd=tmp_path, start_new_session=True)
+    try:
+        eventually(lambda: listening("127.0.0.1", port) or server.poll() is not None)
+        for body in (
+            {"dataframe_records": [{"text": texts[0]}]},
+            {"inputs": {"text": texts[:1]}},
+            {"inputs": texts[:1]},
+        ):
+            [answer] = httpx.post(url, json=body, timeout=300).json()["predictions"]
+            assert answer == timelines[0] | {"id": "1"}
+    finally:
+        os.killpg(server.pid, signal.SIGTERM)
+        server.wait()
 
 
 def test_cancelling_a_comparison_stops_all_of_its_stages(cluster, store, tiny_model):

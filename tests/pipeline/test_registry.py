@@ -50,4 +50,13 @@ def test_the_champion_is_the_model_folder_and_a_repeat_adds_no_version(run, stor
     [version] = store.client.search_model_versions()
     assert str(store.client.get_model_version_by_alias("gdllm-sample", CHAMPION).version) == str(version.version)
     fetched = mlflow.artifacts.download_artifacts(version.source, dst_path=str(tmp_path / "fetched"))
-    assert digest_of(tmp_path / fetched) == digest_of(tmp_path / "out" / "model")
+    for part in (tmp_path / "out" / "model").iterdir():
+        assert digest_of(tmp_path / fetched / part.name) == digest_of(part)
+
+
+def test_a_model_that_finds_events_wins_a_tie_with_one_that_does_not(store):
+    enter(store, 0.5)
+    store.client.delete_model_version_tag("gdllm-news", "1", "finds_events")
+    with open_run(store, "row", {}) as row:
+        register_model(row, "news", Candidate("trained again", "same", 0.5))
+    assert int(store.client.get_model_version_by_alias("gdllm-news", CHAMPION).version) == 2
