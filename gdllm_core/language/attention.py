@@ -70,7 +70,7 @@ def attend_in_turn(query: Tensor, key: Tensor, value: Tensor, layout: Layout, ca
         if len(q):
             # The queries are the sequence's last tokens, so they take the last rows of its causal mask.
             mask = None if future is None else future[len(k) - len(q) : len(k), : len(k)]
-            mixed.append(_attend(q.unsqueeze(0), k.unsqueeze(0), v.unsqueeze(0), mask, False, scale).squeeze(0))
+            mixed.append(_attend_to_one(q, k, v, mask, scale))
     return torch.cat(mixed)
 
 
@@ -80,6 +80,18 @@ def _attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, caus
     query, key, value = (x.transpose(1, 2) for x in (query, key, value))
     mixed = scaled_dot_product_attention(query, key, value, mask, is_causal=causal, scale=scale, enable_gqa=grouped)
     return mixed.transpose(1, 2)
+
+
+def _attend_to_one(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, scale: float) -> Tensor:
+    """All are [tokens, heads, width]. In bf16 on a CPU, two plain products beat the fused kernel by far."""
+    if query.dtype != torch.bfloat16:
+        return _attend(query[None], key[None], value[None], mask, False, scale).squeeze(0)
+    tokens, heads, width = query.shape
+    # The heads that share a key are stacked as further queries.
+    scores = (query * scale).transpose(0, 1).reshape(key.shape[1], -1, width) @ key.permute(1, 2, 0)
+    if mask is not None:
+        scores = (scores.view(heads, tokens, -1) + mask).view_as(scores)
+    return (scores.softmax(dim=2) @ value.transpose(0, 1)).view(heads, tokens, width).transpose(0, 1)
 
 
 AttentionInterface.register(PACKED_ATTENTION, packed_attention)
