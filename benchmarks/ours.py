@@ -16,9 +16,10 @@ from gdllm_core.language.attention import PACKED_ATTENTION
 from gdllm_core.language.backbone import Architecture
 from gdllm_core.language.hub import Backbone, resolve_backbone
 from gdllm_core.language.learner import Learner
+from gdllm_core.language.lessons import Lessons
 from gdllm_core.language.schedule import plan_epoch
 from gdllm_core.language.scorer import Scorer
-from gdllm_core.language.training import blueprint_for, gold_labels
+from gdllm_core.language.training import blueprint_for
 
 
 def build_scorer(job: Job, labels: LabelSet) -> Scorer:
@@ -41,11 +42,11 @@ def measure(job: Job, tasks: Sequence[Task], tokens: int) -> list[Timing]:
 
 
 def _train(job: Job, scorer: Scorer, documents: Sequence[Document], tokens: int) -> Timing:
-    settings, gold = job.settings, gold_labels(documents, scorer.labels)
+    settings, lessons = job.settings, Lessons.of(documents, scorer.labels)
     learner = Learner(scorer, settings.hardware, Accelerator())
     steps = plan_epoch(list(scorer.encoder.encode(documents)), settings.finetune.step_pairs, settings.seed, 0)
     sizes = [sum(len(batch.tokens) for batch in scorer.batches(step)) for step in steps]
-    return _time(lambda i: learner.step(steps[i], gold, 1e-5, 1e-5), sizes, len(gold), tokens)
+    return _time(lambda i: learner.step(steps[i], lessons, 1e-5, 1e-5), sizes, len(lessons.gold), tokens)
 
 
 def _score(job: Job, scorer: Scorer, documents: Sequence[Document], tokens: int) -> Timing:

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from gdllm_core import model as models
     from gdllm_core.settings import Settings
 
-PRESETS = "cpu (the default), llama, qwen, llama-fast or qwen-fast."
+PRESETS = "cpu (the default), cpu-best, llama, qwen, llama-fast or qwen-fast."
 CORPORA = "sample (the default), tbdense, matres, tddman, tddauto, or a file, folder or URI."
 MODELS = "A Hugging Face name or a local folder."
 ENCODINGS = "one-pass, or the paper's marked."

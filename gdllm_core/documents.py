@@ -1,6 +1,7 @@
 """Documents, their events and the relations between them."""
 
 import hashlib
+import re
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -58,6 +59,10 @@ class Document:
             for relation, (source, target) in zip(self.relations, self.pairs(), strict=True)
         )
         return replace(self, relations=relations)
+
+    def letters(self) -> bytes:
+        """The text's letters and digits, which copies share whatever their case, spacing and punctuation."""
+        return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", self.text).casefold()).encode()
 
     def fingerprint(self) -> str:
         """Equal for two copies of a text, however they are spaced, capitalised or their accents composed."""

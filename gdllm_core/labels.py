@@ -118,6 +118,11 @@ class LabelSet:
         usual = _usual_definitions(set(names).intersection(_KNOWN_TO_VERSION_1))
         return cls(names, tuple(usual[name] if name in _KNOWN_TO_VERSION_1 else Definition() for name in names))
 
+    def only(self, names: Iterable[str]) -> Self:
+        kept = set(names)
+        rows = [i for i, name in enumerate(self.names) if name in kept]
+        return type(self)(tuple(self.names[i] for i in rows), tuple(self.definitions[i] for i in rows), self.none)
+
     def dump(self) -> dict[str, Any]:
         definitions = {name: item._asdict() for name, item in zip(self.names, self.definitions, strict=True)}
         return {"labels": list(self.names), "definitions": definitions, "no_relation": self.none}
@@ -135,6 +140,10 @@ class LabelSet:
         """For each label of (i, j), the index of the label of (j, i); None where the set has no such label."""
         index: dict[str | None, int] = {name: i for i, name in enumerate(self.names)}
         return tuple(index.get(definition.inverse) for definition in self.definitions)
+
+    @property
+    def invertible(self) -> bool:
+        return None not in self.inverses
 
     @property
     def inverse_names(self) -> dict[str | None, str | None]:

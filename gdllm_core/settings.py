@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, ValidationInfo, field_validator
 
-from gdllm_core.corpora.settings import CorpusSettings
+from gdllm_core.corpora.settings import CorpusSettings, Names
 from gdllm_core.errors import InputError
 from gdllm_core.graph.settings import GraphSettings
 from gdllm_core.language.settings import Encoding, FinetuneSettings, HardwareSettings
@@ -26,9 +26,17 @@ class Settings(CorpusSettings):
     revision: str | None = None
     encoding: Encoding = "one-pass"
     seed: int = Field(0, ge=0, lt=2**32)
+    auxiliary: Names = ()
     finetune: FinetuneSettings = FinetuneSettings()
     graph: GraphSettings = GraphSettings()
     hardware: HardwareSettings = HardwareSettings()
+
+    @field_validator("auxiliary")
+    @classmethod
+    def _needs_one_pass(cls, auxiliary: tuple[str, ...], earlier: ValidationInfo) -> tuple[str, ...]:
+        if auxiliary and earlier.data.get("encoding") == "marked":
+            raise ValueError("it needs the one-pass encoding. For marked, add --set auxiliary=")
+        return auxiliary
 
 
 def flatten(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -20,6 +20,7 @@ from gdllm_tasks.memory import peak_memory
 from gdllm_tasks.monitor import RunMonitor
 from gdllm_tasks.predict import Predict
 from gdllm_tasks.preprocess import Preprocess
+from gdllm_tasks.pretrain import Pretrain
 from gdllm_tasks.project import Project
 from gdllm_tasks.prompt import Prompt
 from gdllm_tasks.runs import PARENT, open_run, scratch_folder
@@ -31,9 +32,9 @@ from gdllm_tasks.zero_shot import ZeroShot
 
 log = logging.getLogger(__name__)
 
+_PIPELINE = Preprocess, Pretrain, Finetune, Export, TrainGraph, Evaluate
 STAGES: dict[str, type[Stage]] = {
-    stage.name: stage
-    for stage in (Preprocess, Finetune, Export, TrainGraph, Evaluate, Project, Prompt, Ask, ZeroShot, Shard, Predict)
+    stage.name: stage for stage in (*_PIPELINE, Project, Prompt, Ask, ZeroShot, Shard, Predict)
 }
 
 KEY = "gdllm.key"

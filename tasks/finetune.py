@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from gdllm_core.corpora.dataset import read_dataset
+from gdllm_core.corpora.dataset import read_corpora, read_dataset
 from gdllm_tasks.monitor import RunMonitor
 from gdllm_tasks.stage import Stage
 
@@ -22,5 +22,6 @@ class Finetune(Stage):
     def run(self, inputs: Mapping[str, Path], out: Path, monitor: RunMonitor) -> None:
         from gdllm_core.language.training import finetune
 
-        corpus = read_dataset(inputs["dataset"])
-        finetune(corpus, self.job.backbone, self.settings, out / "language", monitor, monitor.checkpoints.latest())
+        corpus, alongside = read_dataset(inputs["dataset"]), read_corpora(inputs.get("alongside"))
+        resume, pretrained = monitor.checkpoints.latest(), inputs.get("pretrained")
+        finetune(corpus, self.job.backbone, self.settings, out / "language", monitor, resume, alongside, pretrained)

@@ -2,7 +2,7 @@
 
 from gdllm_core.corpora.sample import load_sample
 
-SPECIAL = ["<s>", "<pad>", "</s>", "<unk>"]
+SPECIAL = ["<s>", "<pad>", "</s>", "<unk>", "<mask>"]
 VOCABULARY = 1200
 
 
@@ -15,7 +15,7 @@ def build_tokenizer(wraps):
     bpe.train_from_iterator(texts, vocab_size=VOCABULARY, special_tokens=SPECIAL, show_progress=False)
     if wraps:
         bpe.post_processor = processors.RobertaProcessing(("</s>", 2), ("<s>", 0), add_prefix_space=False)
-    names = dict(zip(["bos_token", "pad_token", "eos_token", "unk_token"], SPECIAL, strict=True))
+    names = dict(zip(["bos_token", "pad_token", "eos_token", "unk_token", "mask_token"], SPECIAL, strict=True))
     return PreTrainedTokenizerFast(tokenizer_object=bpe._tokenizer, **names)
 
 

@@ -1,5 +1,6 @@
 """The preprocess stage's output: a corpus stored with its test labels apart, so that only evaluation sees them."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,8 +17,7 @@ def write_dataset(corpus: Corpus, inputs: Path, answers: Path) -> None:
     """Fill `inputs` with all that training may see, and `answers` with the test labels and the corpus's description."""
     if cause := obstacle(corpus):
         raise InputError(f"{corpus.name}: {cause}")
-    write_json(inputs / "labels.json", corpus.labels.dump())
-    write_jsonl(map(_withhold_test_labels, corpus.documents), inputs / "documents.jsonl")
+    _write_inputs(corpus, inputs)
     gold = {document.id: [relation.label for relation in document.relations] for document in corpus.split("test")}
     write_json(answers / "answers.json", {"name": corpus.name, "notes": corpus.account(), "test": gold})
 
@@ -31,6 +31,21 @@ def read_dataset(inputs: Path, answers: Path | None = None) -> Corpus:
     stored = read_json(answers / "answers.json")
     labelled = tuple(_relabel(d, stored["test"][d.id]) if d.split == "test" else d for d in documents)
     return Corpus(stored["name"], labels, labelled, notes=tuple(stored["notes"]))
+
+
+def write_corpora(corpora: Sequence[Corpus], folder: Path) -> None:
+    """For none, no folder is made."""
+    for number, corpus in enumerate(corpora):
+        _write_inputs(corpus, folder / f"{number:04}")
+
+
+def read_corpora(folder: Path | None) -> list[Corpus]:
+    return [read_dataset(part) for part in sorted(folder.iterdir())] if folder else []
+
+
+def _write_inputs(corpus: Corpus, folder: Path) -> None:
+    write_json(folder / "labels.json", corpus.labels.dump())
+    write_jsonl(map(_withhold_test_labels, corpus.documents), folder / "documents.jsonl")
 
 
 def _withhold_test_labels(document: Document) -> Document:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lxml import etree
@@ -11,15 +11,18 @@ from gdllm_core.corpora import limits
 from gdllm_core.corpora.corpus import Skipped
 from gdllm_core.corpora.files import File
 from gdllm_core.corpora.reading import Draft, Link, Reading, check_span
-from gdllm_core.documents import Document, Event
+from gdllm_core.documents import Document, Event, Relation
 from gdllm_core.errors import InputError
 
 Element = etree._Element
+
+TIME = "TIMEX3"  # the type of a time that is taken for an event
 
 # Tags and attributes are compared in lower case, without their namespace.
 _SOURCE = ("eventinstanceid", "eventid", "fromid", "from", "source")
 _TARGET = ("relatedtoeventinstance", "relatedtoevent", "relatedtoeventid", "toid", "to", "target")
 _TIME = ("timeid", "relatedtotime")
+_DATES = ("CREATION_TIME", "PUBLICATION_TIME")
 # Not a part of the text in a file without TEXT, unless they hold an event.
 _HEADERS = {"docid", "docno", "doctype", "dct", "date_time", "extrainfo", "lastextrainfo", "header", "trailer"}
 
@@ -36,6 +39,20 @@ class TimeML:
 def read_timeml(path: Path) -> TimeML:
     file = File.alone(path)
     return _markup(_parse(file), file, path.stem)
+
+
+def read_with_times(path: Path) -> tuple[Document, str]:
+    """A well-formed TempEval-3 file with its times as further events and all its links, and its own date's id."""
+    root = _parse(file := File.alone(path))
+    markup, (_, spans) = _markup(root, file, path.stem), _text(root)
+    times = {element: _attributes(element) for element in root.iter("timex3")}
+    date = next(values["tid"] for values in times.values() if values.get("functionindocument") in _DATES)
+    written = [Event(values["tid"], *spans[element], TIME) for element, values in times.items() if element in spans]
+    links = []
+    for values in map(_attributes, root.iter("tlink")):
+        source, target = (markup.instances.get(end, end) for end in _ends(values))
+        links.append(Relation(source, target, values["reltype"]))
+    return replace(markup.document, events=(*markup.document.events, *written), relations=tuple(links)), date
 
 
 def recognises(file: File) -> bool:
@@ -119,7 +136,7 @@ def _markup(root: Element, file: File, name: str) -> TimeML:
 
 
 def _text(root: Element) -> tuple[str, dict[Element, tuple[int, int]]]:
-    """The document's text, and the span of each EVENT inside it."""
+    """The document's text, and the span of each EVENT and TIMEX3 inside it."""
     bodies = [body for body in root.iter("text") if next(body.iterancestors("text"), None) is None]
     parts: list[str] = []
     spans: dict[Element, tuple[int, int]] = {}
@@ -138,7 +155,7 @@ def _text(root: Element) -> tuple[str, dict[Element, tuple[int, int]]]:
             if bodies or child.tag not in _HEADERS or child.find(".//event") is not None:
                 walk(child)
             write(child.tail)
-        if element.tag == "event":
+        if element.tag in ("event", "timex3"):
             spans[element] = (start, length)
 
     for number, body in enumerate(bodies or [root]):
@@ -170,7 +187,7 @@ def _links(root: Element, markup: TimeML, file: File, reading: Reading) -> Itera
 
     for element in root.iter("tlink"):
         values, line = _attributes(element), _line(element)
-        source, target = _first(values, *_SOURCE, "timeid"), _first(values, *_TARGET, "relatedtotime")
+        source, target = _ends(values)
         link = Link(event(source), event(target), _first(values, "reltype", "type") or None, str(file.name), line)
         ends = {link.source, link.target} - events
         if not source or not target:
@@ -181,6 +198,10 @@ def _links(root: Element, markup: TimeML, file: File, reading: Reading) -> Itera
             reading.skip_link(link, f"link to a skipped event: {min(ends & unused)}")
         else:
             yield link
+
+
+def _ends(values: dict[str, str]) -> tuple[str, str]:
+    return _first(values, *_SOURCE, "timeid"), _first(values, *_TARGET, "relatedtotime")
 
 
 def _attributes(element: Element) -> dict[str, str]:

@@ -1,8 +1,6 @@
 """Recognising the texts that a model trained or was tuned on, from hashes alone."""
 
 import hashlib
-import re
-import unicodedata
 import zlib
 from collections.abc import Iterable, Mapping
 from itertools import chain, islice
@@ -35,7 +33,7 @@ class SeenTexts:
     @classmethod
     def of(cls, documents: Iterable[Document]) -> Self:
         """Those of a corpus's documents that training reads."""
-        return cls({d.fingerprint(): _sample(d.text) for d in documents if d.relations and d.split != "test"})
+        return cls({d.fingerprint(): _sample(d.letters()) for d in documents if d.relations and d.split != "test"})
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -47,7 +45,7 @@ class SeenTexts:
     def __contains__(self, document: Document) -> bool:
         if document.fingerprint() in self._samples:
             return True
-        sample = _sample(document.text)
+        sample = _sample(document.letters())
         rarest_first = sorted((self._holders.get(passage, []) for passage in sorted(sample)), key=len)
         return any(
             len(sample & other) >= max(LEAST_SHARED, LEAST_SHARE * min(len(sample), len(other)))
@@ -55,9 +53,8 @@ class SeenTexts:
         )
 
 
-def _sample(text: str) -> frozenset[str]:
+def _sample(letters: bytes) -> frozenset[str]:
     """Whether a passage is taken depends on its content alone, so copies take the same ones wherever they begin."""
-    letters = re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text).casefold()).encode()
     passages = (letters[start : start + PASSAGE_BYTES] for start in range(len(letters) - PASSAGE_BYTES + 1))
     taken = (passage for passage in passages if zlib.crc32(passage) % ONE_PASSAGE_IN == 0)
     return frozenset(hashlib.blake2b(passage, digest_size=6).hexdigest() for passage in taken)

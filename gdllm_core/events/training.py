@@ -20,7 +20,7 @@ from gdllm_core.language.scorer import Scorer
 from gdllm_core.language.tokens import Indices, spans_of
 from gdllm_core.monitor import Monitor
 
-DEPTH = 0.6  # Later layers serve the pairs, and know less of what an event is.
+DEPTH = 0.6  # of the whole base model. Later layers serve the pairs, and know less of what an event is.
 CHARACTERS = {"train": 480_000, "dev": 120_000}  # bound the time and memory that a larger corpus takes
 STEP_WORDS, EPOCHS, FEWEST_STEPS, MOST_STEPS = 256, 10, 100, 600
 LEARNING_RATE = 2e-3
@@ -59,7 +59,7 @@ def train_tagger(corpus: Corpus, scorer: Scorer, monitor: Monitor) -> Tagger:
     config = scorer.network.config
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(0)
-        layer = int(DEPTH * config.num_hidden_layers)
+        layer = min(int(DEPTH * config.num_hidden_layers / scorer.blueprint.depth), config.num_hidden_layers - 1)
         tagger = Tagger(config.hidden_size, layer, event_types(corpus.split("train")), reach)
         _fit(tagger, _Words.read(train, scorer, tagger, "Learning to find events", monitor))
 

@@ -72,6 +72,7 @@ def _names(systems: Sequence[tuple[str, Settings]]) -> list[str]:
 
     def name(settings: Settings, words: Sequence[str]) -> str:
         model = PurePath(settings.model).name if short else settings.model
+        model += " + auxiliary" if settings.auxiliary else ""
         return f"{model} ({', '.join(words)})" if words else model
 
     words = [[detail[i] for i in differing] for detail in details]

@@ -55,18 +55,25 @@ class Tap(NamedTuple):
 
 
 def load_backbone(
-    backbone: Backbone, dtype: torch.dtype, device: torch.device, kind: Any = AutoModel
+    backbone: Backbone, dtype: torch.dtype, device: torch.device, kind: Any = AutoModel, depth: float = 1
 ) -> tuple[PreTrainedModel, PreTrainedTokenizerBase, Architecture]:
-    """Of an encoder-decoder only the encoder is kept. No pickle and no remote code is loaded."""
+    """Only the lowest `depth` of the layers is kept, and of an encoder-decoder only the encoder.
+
+    No pickle and no remote code is loaded.
+    """
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     source: dict[str, Any] = {"revision": backbone.revision, "trust_remote_code": False}
     try:
         config = AutoConfig.from_pretrained(backbone.name, **source)
         architecture = Architecture.of(config)
+        config.num_hidden_layers = max(1, round(depth * config.num_hidden_layers))
+        if getattr(config, "layer_types", None):
+            config.layer_types = config.layer_types[: config.num_hidden_layers]
         tokenizer = AutoTokenizer.from_pretrained(backbone.name, **source)
         network, loading = kind.from_pretrained(
             backbone.name,
+            config=config,
             dtype=dtype,
             device_map={"": device},
             use_safetensors=True,

@@ -1,7 +1,7 @@
 """The two ways to put pairs before a language model. All marker and position logic is here."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,8 @@ from gdllm_core.language.windows import Reading, read_all, read_each_pair, read_
 MARKERS = 4
 # A window may outgrow `window_tokens` up to this length, to hold a pair.
 LONG_WINDOW = 512
+# The gap of an auxiliary pair of an event with itself, which stands for the event and the document's date.
+TO_DATE = -2
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +78,13 @@ class Encoder:
         sequence = np.array([*self._opening, *window, *self._closing])
         return Passage(sequence, none, len(self._opening) + np.arange(len(window)), none, none.astype(bool))
 
+    def masked(self, passage: Passage, share: float, random: np.random.Generator) -> Passage:
+        """With about `share` of its text's tokens hidden, if the model was trained to read such text."""
+        if self._causal or (mask := self._tokenizer.mask_token_id) is None:
+            return passage
+        text = (passage.tokens >= 0) & ~np.isin(passage.tokens, [*self._opening, *self._closing])
+        return replace(passage, tokens=np.where(text & (random.random(len(text)) < share), mask, passage.tokens))
+
     def _encode(self, document: Document, first_row: int) -> Iterator[list[Passage]]:
         tokens = tokenize(document, self._tokenizer)
         pairs = np.array(document.pairs())
@@ -91,6 +100,7 @@ class Encoder:
             )
         sentences = tokens.sentence_of(spans[..., 0])
         gaps = np.abs(sentences[:, 1] - sentences[:, 0]) * 2 + (pairs[:, 0] > pairs[:, 1])
+        gaps[pairs[:, 0] == pairs[:, 1]] = TO_DATE
 
         def passage(sequence: Indices, members: Indices, readout: Indices, *cuts: int) -> Passage:
             return Passage(sequence, first_row + members, readout, gaps[members], swapped[members], cuts)

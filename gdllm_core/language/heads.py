@@ -1,9 +1,13 @@
 """Classifiers over the vectors read for each pair."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import gelu
 
+from gdllm_core.labels import LabelSet
+from gdllm_core.language.encodings import TO_DATE
 from gdllm_core.language.windows import NEAR
 
 WIDTH = 256
@@ -23,13 +27,34 @@ class PairHead(nn.Module):
         nn.init.normal_(self.gap.weight, std=0.2)
         # Zero, so that a model which has met no far pair takes one for the farthest that it has met.
         self.far = nn.ParameterList([torch.zeros(WIDTH)])
+        self.auxiliary: AuxiliaryScore | None = None
 
     def forward(self, vectors: Tensor, gaps: Tensor) -> Tensor:
         a, b = self.project(vectors).unbind(1)
-        sentences, backwards = gaps // 2, gaps % 2
+        # The document's date is no token, so zeros stand for it.
+        a, b = a * (gaps != TO_DATE ^ 1)[:, None], b * (gaps != TO_DATE)[:, None]
+        sentences, backwards = (gaps // 2).clamp(min=0), gaps % 2
         doublings = (sentences.clamp(NEAR, FARTHEST) / NEAR).log2()
         gap = self.gap(2 * sentences.clamp(max=NEAR) + backwards) + doublings[:, None] * self.far[0]
-        logits: Tensor = self.score(gelu(self.mix(torch.cat([a, b, a * b], dim=1)) + gap))
+        features = gelu(self.mix(torch.cat([a, b, a * b], dim=1)) + gap)
+        logits: Tensor = self.score(features)
+        return logits if self.auxiliary is None else torch.cat([logits, self.auxiliary(features, logits)], dim=1)
+
+
+class AuxiliaryScore(nn.Module):
+    """The logits of other corpora's labels: that of the model's own label of the same name, plus a correction."""
+
+    namesakes: Tensor  # [own labels, other labels]
+
+    def __init__(self, own: LabelSet, others: Sequence[LabelSet]) -> None:
+        super().__init__()
+        names = [name for labels in others for name in labels.names]
+        self.correct = nn.Linear(WIDTH, len(names))
+        namesakes = torch.tensor([[float(name == ours) for name in names] for ours in own.names])
+        self.register_buffer("namesakes", namesakes, persistent=False)
+
+    def forward(self, features: Tensor, own_logits: Tensor) -> Tensor:
+        logits: Tensor = own_logits @ self.namesakes + self.correct(features)
         return logits
 
 

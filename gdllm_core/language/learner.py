@@ -3,12 +3,13 @@
 import logging
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 from accelerate import Accelerator
 from torch import Tensor
-from torch.nn.functional import cross_entropy
 
 from gdllm_core.language.encodings import Passage
+from gdllm_core.language.lessons import Lessons
 from gdllm_core.language.scorer import Scorer
 from gdllm_core.language.settings import HardwareSettings
 
@@ -31,14 +32,14 @@ class Learner:
         if hardware.gradient_checkpointing is True:
             scorer.recompute_activations()
 
-    def step(self, passages: Sequence[Passage], gold: Tensor, head_rate: float, adapter_rate: float) -> float:
-        """Learn from the passages' pairs, whose labels `gold` holds by row, and return their mean loss."""
+    def step(self, passages: Sequence[Passage], lessons: Lessons, head_rate: float, adapter_rate: float) -> float:
+        """Learn from some passages of `lessons`, and return their pairs' mean loss."""
         for group in self.optimizer.param_groups:
             group["lr"] = SPEEDUPS[group["part"]] * (head_rate if group["part"] == "head" else adapter_rate)
             for weight in group["params"]:
                 weight.requires_grad_(group["lr"] > 0)
-        pairs = sum(len(passage.rows) for passage in passages)
-        loss = self._backward_within_memory(self.share(passages), gold, pairs)
+        pairs = float(lessons.weights(np.concatenate([passage.rows for passage in passages])).sum())
+        loss = self._backward_within_memory(self.share(passages), lessons, pairs)
         if self._accelerator.num_processes > 1:
             loss = self._sum_over_processes(loss)
         torch.nn.utils.clip_grad_norm_(self.weights.values(), 1.0, foreach=True)
@@ -50,22 +51,22 @@ class Learner:
         index, count = self._accelerator.process_index, self._accelerator.num_processes
         return passages[len(passages) * index // count : len(passages) * (index + 1) // count]
 
-    def _backward_within_memory(self, passages: Sequence[Passage], gold: Tensor, pairs: int) -> Tensor:
+    def _backward_within_memory(self, passages: Sequence[Passage], lessons: Lessons, pairs: float) -> Tensor:
         if self._may_checkpoint:
             try:
-                return self._backward(passages, gold, pairs)
+                return self._backward(passages, lessons, pairs)
             except torch.OutOfMemoryError:
                 log.warning("The GPU's memory is short, so gradient checkpointing is now on.")
             # Outside the handler, whose traceback keeps the failed attempt's activations alive.
             self._may_checkpoint = False
             self.scorer.recompute_activations()
-        return self._backward(passages, gold, pairs)
+        return self._backward(passages, lessons, pairs)
 
-    def _backward(self, passages: Sequence[Passage], gold: Tensor, pairs: int) -> Tensor:
+    def _backward(self, passages: Sequence[Passage], lessons: Lessons, pairs: float) -> Tensor:
         self.optimizer.zero_grad()
         total = torch.zeros((), device=self.scorer.device)
         for batch in self.scorer.batches(passages):
-            loss = cross_entropy(self.scorer(batch), gold[batch.rows].to(total.device), reduction="sum") / pairs
+            loss = lessons.loss(self.scorer(batch), batch.rows) / pairs
             self._accelerator.backward(loss)
             total += loss.detach()
         return total

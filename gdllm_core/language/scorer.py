@@ -24,7 +24,7 @@ from gdllm_core.language.backbone import Architecture, Tap, layers_of, load_back
 from gdllm_core.language.batches import Batch, Sequences, pack
 from gdllm_core.language.encodings import MARKERS, Encoder, Passage
 from gdllm_core.language.hardware import choose_dtype, keep_freed_memory, token_budget, token_multiple
-from gdllm_core.language.heads import PairHead, SequenceHead
+from gdllm_core.language.heads import WIDTH, AuxiliaryScore, PairHead, SequenceHead
 from gdllm_core.language.hub import Backbone, resolve_backbone
 from gdllm_core.language.last_layer import LastLayer
 from gdllm_core.language.lora import adapt, fold
@@ -44,6 +44,9 @@ class Blueprint(Section):
     encoding: Encoding
     rank: int
     window_tokens: int
+    # The defaults are what models were before format version 3.
+    depth: float = 1
+    both_ways: bool = False  # the head also reads each pair backwards
 
     def save(self, folder: Path) -> None:
         write_json(folder / "language.json", self.model_dump(exclude={"labels"}) | self.labels.dump())
@@ -51,7 +54,9 @@ class Blueprint(Section):
     @classmethod
     def load(cls, folder: Path) -> Self:
         stored = read_json(folder / "language.json")
-        return cls.model_validate({name: stored[name] for name in cls.model_fields} | {"labels": LabelSet.load(stored)})
+        return cls.model_validate(
+            {k: v for k, v in stored.items() if k in cls.model_fields} | {"labels": LabelSet.load(stored)}
+        )
 
 
 class _NothingChosenError(Exception):
@@ -78,7 +83,7 @@ class Scorer(nn.Module):
         keep_freed_memory()
         self.budget = token_budget(hardware, self.device)
         self.multiple = token_multiple(network.dtype, self.device)
-        invertible = None not in self.labels.inverses
+        invertible = self.labels.invertible
         self._inverses = torch.tensor(self.labels.inverses if invertible else range(len(self.labels))).to(self.device)
         self.encoder = Encoder(tokenizer, architecture, blueprint.encoding, blueprint.window_tokens, invertible)
 
@@ -94,9 +99,16 @@ class Scorer(nn.Module):
         self.eval()
 
     @classmethod
-    def create(cls, blueprint: Blueprint, hardware: HardwareSettings, device: torch.device) -> Self:
-        """An untrained scorer, initialised from torch's global seed."""
-        return cls(blueprint, *load_backbone(blueprint.backbone, choose_dtype(hardware, device), device), hardware)
+    def create(
+        cls,
+        blueprint: Blueprint,
+        hardware: HardwareSettings,
+        device: torch.device,
+        adapter: Mapping[str, Tensor] | None = None,
+    ) -> Self:
+        """What is not given is initialised from torch's global seed."""
+        parts = load_backbone(blueprint.backbone, choose_dtype(hardware, device), device, depth=blueprint.depth)
+        return cls(blueprint, *parts, hardware, adapter)
 
     @classmethod
     def load(cls, folder: Path, hardware: HardwareSettings, device: torch.device) -> Self:
@@ -105,16 +117,36 @@ class Scorer(nn.Module):
         backbone = blueprint.backbone
         if backbone.revision is None and resolve_backbone(backbone.name) != backbone:
             raise InputError(f"The files in {backbone.name} have changed since {folder} was trained on them.")
-        try:
-            adapter, head = (load_file(folder / f"{name}.safetensors") for name in ("adapter_model", "head"))
-        except (OSError, SafetensorError) as error:
-            raise InputError(f"The weights in {folder} are missing or damaged: {error}") from error
-        scorer = cls(blueprint, *load_backbone(backbone, choose_dtype(hardware, device), device), hardware, adapter)
+        adapter, head = _read_weights(folder)
+        scorer = cls.create(blueprint, hardware, device, adapter)
         with torch.no_grad():
             for name, parameter in scorer._outside_adapter().items():
-                if name != "head.far.0" or name in head:  # format 1 has none
-                    parameter.copy_(head[name])
+                parameter.copy_(head[name])
         return scorer
+
+    def start_from(self, folder: Path) -> None:
+        """Take over the weights of a saved scorer that differs only in its labels, which are matched by name."""
+        from peft import set_peft_model_state_dict
+
+        adapter, head = _read_weights(folder)
+        set_peft_model_state_dict(self.network, adapter)
+        names = Blueprint.load(folder).labels.names
+        shared = [name for name in self.labels.names if name in names]
+        ours, theirs = list(map(self.labels.names.index, shared)), list(map(names.index, shared))
+        with torch.no_grad():
+            for name, parameter in self._outside_adapter().items():
+                if name.startswith("head.score."):
+                    parameter[ours] = head[name][theirs].to(self.device)
+                else:
+                    parameter.copy_(head[name])
+
+    def also_answer(self, others: Sequence[LabelSet]) -> None:
+        """For training: each of these label sets gets outputs after the model's own. They are not saved."""
+        self.head.auxiliary = AuxiliaryScore(self.labels, others).to(self.device)
+        for labels in others:
+            self._inverses = torch.cat(
+                [self._inverses, len(self._inverses) + self._inverses.new_tensor(labels.inverses)]
+            )
 
     def save(self, folder: Path) -> None:
         """The adapter is in PEFT's own format."""
@@ -154,7 +186,7 @@ class Scorer(nn.Module):
         """vectors: [V, hidden], readout: [pairs, 1 or 2] into V, gaps: [pairs] -> logits [pairs, labels]"""
         return torch.cat(
             [
-                self.head(vectors.index_select(0, rows.flatten()).unflatten(0, rows.shape), their_gaps)
+                self._logits(vectors.index_select(0, rows.flatten()).unflatten(0, rows.shape), their_gaps)
                 for rows, their_gaps in zip(readout.split(HEAD_PAIRS), gaps.split(HEAD_PAIRS), strict=True)
             ]
         )
@@ -173,7 +205,7 @@ class Scorer(nn.Module):
 
     def probabilities(self, batch: Batch) -> Probabilities:
         with torch.inference_mode():
-            return np.asarray(self(batch).softmax(dim=1).cpu())
+            return np.asarray(self(batch)[:, : len(self.labels)].softmax(dim=1).cpu())
 
     def read_chosen(self, sequences: Sequences, layer: int, choose: Callable[[Tensor], Tensor]) -> Tensor:
         """`choose` sees a layer's input, [tokens, hidden], and names the tokens to read out. -> [chosen, hidden]"""
@@ -190,6 +222,12 @@ class Scorer(nn.Module):
             return self._vectors(sequences, Tap(layer, receive)).index_select(0, chosen).float()
         return torch.empty(0, self.network.config.hidden_size, device=self.device)
 
+    def _logits(self, vectors: Tensor, gaps: Tensor) -> Tensor:
+        logits: Tensor = self.head(vectors, gaps)
+        if self.blueprint.both_ways:
+            logits = (logits + self.head(vectors.flip(1), gaps ^ 1).index_select(1, self._inverses)) / 2
+        return logits
+
     def _read(self, sequences: Sequences) -> Tensor:
         """-> [wanted, hidden]"""
         if self._last_layer:
@@ -204,10 +242,23 @@ class Scorer(nn.Module):
         return token_vectors(self.network, self.architecture, embedded, sequences.positions, sequences.layout, tap)
 
     def _outside_adapter(self) -> dict[str, nn.Parameter]:
-        return {name: parameter for name, parameter in self.named_parameters() if not name.startswith("network.")}
+        return {
+            name: parameter
+            for name, parameter in self.named_parameters()
+            if not name.startswith(("network.", "head.auxiliary."))
+        }
 
     def _new_markers(self) -> Tensor:
         """Drawn like the backbone's own token embeddings."""
         embeddings = self.network.get_input_embeddings()
         sample: Tensor = embeddings(torch.randint(len(embeddings.weight), (1024,)).to(self.device)).float()
         return sample.mean(0) + sample.std(0) * torch.randn(MARKERS, sample.shape[1]).to(self.device)
+
+
+def _read_weights(folder: Path) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
+    """The adapter's, and the rest."""
+    try:
+        adapter, head = (load_file(folder / f"{name}.safetensors") for name in ("adapter_model", "head"))
+    except (OSError, SafetensorError) as error:
+        raise InputError(f"The weights in {folder} are missing or damaged: {error}") from error
+    return adapter, {"head.far.0": torch.zeros(WIDTH)} | head  # Format version 1 lacks it.

@@ -20,8 +20,9 @@ def corpus():
 def make_scorer(tiny_model, corpus):
     """A scorer whose adapter is not zero, as after training."""
 
-    def make(kind, encoding, labels=corpus.labels, **hardware):
-        settings = resolve_settings(None, {"encoding": encoding, "hardware": {"precision": "fp32"} | hardware})
+    def make(kind, encoding, labels=corpus.labels, depth=1, **hardware):
+        chosen = {"encoding": encoding, "finetune.depth": depth, "hardware": {"precision": "fp32"} | hardware}
+        settings = resolve_settings(None, chosen)
         backbone = resolve_backbone(kind if "/" in kind else str(tiny_model(kind)))
         torch.manual_seed(0)
         scorer = Scorer.create(blueprint_for(backbone, labels, settings), settings.hardware, torch.device("cpu"))

@@ -9,6 +9,7 @@ def test_the_presets():
     methods = {name: (s.model, s.encoding, s.graph.kind) for name in PRESETS for s in [resolve_settings(name)]}
     assert methods == {
         "cpu": ("FacebookAI/roberta-base", "one-pass", "auto"),
+        "cpu-best": ("FacebookAI/roberta-large", "one-pass", "auto"),
         "llama": ("meta-llama/Llama-3.1-8B", "marked", "paper"),
         "qwen": ("Qwen/Qwen2.5-7B", "marked", "paper"),
         "llama-fast": ("meta-llama/Llama-3.1-8B", "one-pass", "auto"),

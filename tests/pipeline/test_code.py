@@ -13,8 +13,8 @@ def versions():
 @pytest.mark.parametrize(
     ("file", "stages"),
     [
-        ("language/training.py", {"finetune"}),
-        ("language/scorer.py", {"finetune", "export"}),
+        ("language/training.py", {"pretrain", "finetune"}),
+        ("language/scorer.py", {"pretrain", "finetune", "export", "predict"}),
         ("graph/training.py", {"train_graph"}),
         ("evaluation/results.py", {"evaluate"}),
         ("corpora/tbdense.py", {"preprocess"}),

@@ -28,9 +28,14 @@ def test_the_five_outputs_are_the_artifacts_of_one_readable_row(run, store, tmp_
 
     [row] = rows(store)
     assert {path.name for path in out.iterdir()} == OUTPUTS
-    assert {path.name for path in (out / "model").iterdir()} == {"language", "graph", "settings.json", "seen.json"}
+    own = {path.name for path in (out / "model").iterdir()}
+    assert own == {"language", "events", "graph", "settings.json", "seen.json"}
     (stored := tmp_path / "stored").mkdir()
     store.client.download_artifacts(row.info.run_id, "", str(stored))
+    for_mlflow = [path for path in (stored / "model").iterdir() if path.name not in own]
+    assert "MLmodel" in {path.name for path in for_mlflow}
+    for path in for_mlflow:
+        path.unlink()
     assert digest_of(stored) == digest_of(out)
     assert json.loads((out / "metrics.json").read_text())["mlflow_run_id"] == row.info.run_id
     assert list(metrics["seconds"]) == STAGES

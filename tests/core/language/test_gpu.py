@@ -12,7 +12,7 @@ from benchmarks.job import SHAPES, Job
 from benchmarks.ours import build_scorer
 from gdllm_core.corpora.sample import load_sample
 from gdllm_core.language.learner import Learner
-from gdllm_core.language.training import gold_labels
+from gdllm_core.language.lessons import Lessons
 from gdllm_core.settings import resolve_settings
 
 pytestmark = [pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")]
@@ -36,7 +36,7 @@ def test_the_default_settings_train_and_score_within_24_gb(tiny_model, shape, en
     scorer = build_scorer(Job(settings, shape), corpus.labels)
     learner = Learner(scorer, settings.hardware, Accelerator())
     passages = list(chain.from_iterable(scorer.encoder.encode(corpus.documents)))[:256]
-    losses = [learner.step(passages, gold_labels(corpus.documents, corpus.labels), 1e-5, 1e-5) for _ in range(4)]
+    losses = [learner.step(passages, Lessons.of(corpus.documents, corpus.labels), 1e-5, 1e-5) for _ in range(4)]
     assert losses[-1] < losses[0]
 
     scorer.merge()

@@ -16,6 +16,7 @@ from gdllm_core.documents import Document, Event, Relation
 from gdllm_core.errors import InputError
 from gdllm_core.labels import LabelSet
 from gdllm_core.language import attention
+from gdllm_core.language.backbone import layers_of
 from gdllm_core.language.scorer import Scorer
 from gdllm_core.language.settings import HardwareSettings
 
@@ -134,9 +135,8 @@ def test_the_adapter_and_attention_match_stock_peft(make_scorer, corpus, tmp_pat
     ours = gradients(scorer, corpus.documents[:2])
     for passage in passages_of(scorer, corpus.documents[:2]):
         hidden = stock.eval()(input_ids=torch.tensor(passage.tokens)[None]).last_hidden_state[0]
-        scorer.head(hidden[torch.tensor(passage.readout)], torch.tensor(passage.gaps)).log_softmax(1)[
-            :, 0
-        ].sum().backward()
+        logits = scorer.classify(hidden, torch.tensor(passage.readout), torch.tensor(passage.gaps))
+        logits.log_softmax(1)[:, 0].sum().backward()
     theirs = {f"network.{name}": weight.grad for name, weight in stock.named_parameters() if weight.requires_grad}
     torch.testing.assert_close({k: v for k, v in ours.items() if "lora" in k}, theirs, atol=2e-3, rtol=2e-3)
 
@@ -211,8 +211,18 @@ def test_declared_inverses_are_stored(make_scorer, tmp_path):
     assert Scorer.load(tmp_path, HardwareSettings(), torch.device("cpu")).labels == labels
 
 
+@pytest.mark.parametrize("kind", ["roberta", "llama", "qwen2", "bart", "gpt2"])
+def test_depth_keeps_the_lower_layers_also_once_saved(make_scorer, corpus, tmp_path, kind):
+    scorer = make_scorer(kind, "one-pass", depth=0.5)
+    scorer.save(tmp_path)
+    loaded = Scorer.load(tmp_path, HardwareSettings(precision="fp32"), torch.device("cpu"))
+    assert len(layers_of(scorer.network)) == len(layers_of(loaded.network)) == 1
+    np.testing.assert_allclose(loaded.score(corpus.documents[:1]), scorer.score(corpus.documents[:1]), atol=1e-4)
+
+
 def test_a_model_of_format_1_still_loads(make_scorer, corpus, tmp_path):
     scorer = make_scorer("roberta", "one-pass")
+    scorer.blueprint = scorer.blueprint.model_copy(update={"both_ways": False})
     scorer.save(tmp_path)
     stored = json.loads((tmp_path / "language.json").read_text())
     stored = {key: stored[key] for key in ("backbone", "labels", "encoding", "rank", "window_tokens")}
@@ -230,6 +240,17 @@ def test_bf16_is_close_to_fp32_and_keeps_fp32_adapters(make_scorer, corpus, kind
     low.load_state_dict(full.trainable(), strict=False)
     assert np.abs(low.score(corpus.documents[:1]) - full.score(corpus.documents[:1])).mean() < 0.02
     assert {gradient.dtype for gradient in gradients(low, corpus.documents[:1]).values()} == {torch.float32}
+
+
+@pytest.mark.parametrize("masked", [False, True])
+@pytest.mark.parametrize("key_heads", [4, 2])
+def test_attention_in_bf16_on_a_cpu_is_the_fused_kernels(masked, key_heads):
+    torch.manual_seed(0)
+    query, key, value = torch.randn(5, 4, 8), torch.randn(7, key_heads, 8), torch.randn(7, key_heads, 8)
+    mask = torch.full((5, 7), -torch.inf).triu(3) if masked else None
+    low = (None if part is None else part.bfloat16() for part in (query, key, value, mask))
+    expected = attention._attend_to_one(query, key, value, mask, 0.3)
+    torch.testing.assert_close(attention._attend_to_one(*low, 0.3).float(), expected, atol=0.03, rtol=0)
 
 
 def test_loading_refuses_a_changed_base_model_and_damaged_weights(make_scorer, tmp_path):
