@@ -15,7 +15,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from gdllm_core.corpora.catalog import load_corpus
-from gdllm_core.corpora.jsonl import write_jsonl
+from gdllm_core.corpora.stored import write_jsonl
 from gdllm_core.storage import read_json
 
 

@@ -6,8 +6,8 @@ import pytest
 
 from benchmarks import baseline, convergence, ours
 from benchmarks.job import SHAPES, TASKS, Job, clock, sample
-from gdllm_core.corpora.jsonl import write_jsonl
 from gdllm_core.corpora.sample import load_sample
+from gdllm_core.corpora.stored import write_jsonl
 from gdllm_core.settings import resolve_settings
 
 

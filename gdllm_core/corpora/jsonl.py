@@ -13,10 +13,7 @@ from gdllm_core.corpora.files import File
 from gdllm_core.corpora.json_lines import Record, records
 from gdllm_core.corpora.reading import Draft, Link, Reading, check_span
 from gdllm_core.corpora.settings import CorpusSettings
-from gdllm_core.corpora.stored import write_jsonl
 from gdllm_core.documents import Document, Event, Relation
-
-__all__ = ["read", "read_jsonl", "write_jsonl"]
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,12 +1,13 @@
 """TB-Dense: the event-event pairs of 36 TimeBank documents, in the standard split."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from gdllm_core.corpora import tempeval3
 from gdllm_core.corpora.corpus import Corpus, Skipped
 from gdllm_core.corpora.downloads import Source, locate, pinned_checksums
 from gdllm_core.corpora.timeml import read_timeml
-from gdllm_core.documents import Relation, Split
+from gdllm_core.documents import Document, Relation, Split
 from gdllm_core.labels import LabelSet
 
 CREDIT = "Labelled by Cassidy, McDowell, Chambers and Bethard (2014)."
@@ -31,17 +32,22 @@ _DOCUMENTS: dict[Split, str] = {
 SPLIT_OF = {name: split for split, names in _DOCUMENTS.items() for name in names.split()}
 
 
+def read_texts(name: str, links: Source, credit: str) -> tuple[Path, dict[str, Document], list[Skipped]]:
+    """The folder that holds `links`, TB-Dense's documents without their relations, and what those skipped."""
+    texts = tempeval3.source("TimeBank", SPLIT_OF)
+    root = locate(name, [links, texts], f"{credit} {tempeval3.TERMS}")
+    files = {name: read_timeml(root / texts.folder / f"{name}.tml") for name in SPLIT_OF}
+    documents = {name: replace(file.document, split=SPLIT_OF[name]) for name, file in files.items()}
+    return root / links.folder, documents, [item for file in files.values() for item in file.skipped]
+
+
 def load_tbdense() -> Corpus:
     commit = "2d826899876ff46c4523875537e9c64f483995ec"
     links = Source("tbdense", "paramitamirza/CATENA", commit, "data/", pinned_checksums("tbdense"))
-    texts = tempeval3.source("TimeBank", SPLIT_OF)
-    root = locate("tbdense", [links, texts], f"{CREDIT} {tempeval3.TERMS}")
-
-    files = {name: read_timeml(root / texts.folder / f"{name}.tml") for name in SPLIT_OF}
-    known = {(name, event.id) for name, file in files.items() for event in file.document.events}
-    skipped = [item for file in files.values() for item in file.skipped]
-    relations: dict[str, list[Relation]] = {name: [] for name in files}
-    path = root / links.folder / "TimebankDense.T3.txt"
+    folder, texts, skipped = read_texts("tbdense", links, CREDIT)
+    known = {(name, event.id) for name, text in texts.items() for event in text.events}
+    relations: dict[str, list[Relation]] = {name: [] for name in texts}
+    path = folder / "TimebankDense.T3.txt"
     for line, (name, source, target, code) in tempeval3.rows(path, 4):
         if source.startswith("t") or target.startswith("t"):
             skipped.append(Skipped(path.name, line, f"link to a time: {source} and {target}"))
@@ -50,7 +56,5 @@ def load_tbdense() -> Corpus:
         else:
             raise tempeval3.damaged(path, line, "unknown document, event or label")
 
-    documents = tuple(
-        replace(file.document, relations=tuple(relations[name]), split=SPLIT_OF[name]) for name, file in files.items()
-    )
+    documents = tuple(replace(text, relations=tuple(relations[name])) for name, text in texts.items())
     return Corpus("tbdense", LabelSet.of(CODES.values()), documents, tuple(skipped), (CREDIT,))

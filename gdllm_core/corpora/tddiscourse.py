@@ -4,9 +4,8 @@ from dataclasses import replace
 
 from gdllm_core.corpora import tempeval3
 from gdllm_core.corpora.corpus import Corpus, Skipped
-from gdllm_core.corpora.downloads import Source, locate, pinned_checksums
-from gdllm_core.corpora.tbdense import CODES, SPLIT_OF
-from gdllm_core.corpora.timeml import read_timeml
+from gdllm_core.corpora.downloads import Source, pinned_checksums
+from gdllm_core.corpora.tbdense import CODES, SPLIT_OF, read_texts
 from gdllm_core.documents import SPLITS, Relation
 from gdllm_core.labels import LabelSet
 
@@ -25,15 +24,11 @@ def load_tddauto() -> Corpus:
 def _load(part: str) -> Corpus:
     folder, commit = f"tddiscourse/{part}", "f593085388ccff29e752f45f48a5dd618a6d0fbd"
     links = Source(folder, "aakanksha19/TDDiscourse", commit, f"{part}/", pinned_checksums(folder))
-    texts = tempeval3.source("TimeBank", SPLIT_OF)
-    root = locate(part.lower(), [links, texts], f"{CREDIT} {tempeval3.TERMS}")
-
-    files = {name: read_timeml(root / texts.folder / f"{name}.tml") for name in SPLIT_OF}
-    known = {(name, event.id) for name, file in files.items() for event in file.document.events}
-    skipped = [item for file in files.values() for item in file.skipped]
-    relations: dict[str, dict[frozenset[str], Relation]] = {name: {} for name in files}
+    tables, texts, skipped = read_texts(part.lower(), links, CREDIT)
+    known = {(name, event.id) for name, text in texts.items() for event in text.events}
+    relations: dict[str, dict[frozenset[str], Relation]] = {name: {} for name in texts}
     for split in SPLITS:
-        path = root / folder / f"{part}{split.title()}.tsv"
+        path = tables / f"{part}{split.title()}.tsv"
         for line, (name, source, target, code) in tempeval3.rows(path, 4):
             if code not in LABELS or SPLIT_OF.get(name) != split:
                 raise tempeval3.damaged(path, line, "unknown document or label")
@@ -45,8 +40,5 @@ def _load(part: str) -> Corpus:
             else:
                 relations[name][pair] = Relation(source, target, LABELS[code])
 
-    documents = tuple(
-        replace(file.document, relations=tuple(relations[name].values()), split=SPLIT_OF[name])
-        for name, file in files.items()
-    )
+    documents = tuple(replace(text, relations=tuple(relations[name].values())) for name, text in texts.items())
     return Corpus(part.lower(), LabelSet.of(LABELS.values()), documents, tuple(skipped), (CREDIT,))

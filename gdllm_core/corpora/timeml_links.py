@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-import sentencex
 
 from gdllm_core.corpora import tempeval3
 from gdllm_core.corpora.corpus import Corpus
@@ -11,6 +10,7 @@ from gdllm_core.corpora.downloads import locate
 from gdllm_core.corpora.timeml import TIME, read_with_times
 from gdllm_core.documents import Document, Relation
 from gdllm_core.labels import INVERSES, LabelSet
+from gdllm_core.sentences import sentence_starts
 
 # TimeML's finer labels are too rare to learn, so each joins the nearest of TB-Dense's.
 _COARSE = {
@@ -33,7 +33,7 @@ def load_timeml_links() -> list[Corpus]:
 
 def _by_kind(document: Document, date: str) -> list[Document]:
     """Links beyond the next sentence are left out, since they would make a whole document one training step."""
-    starts = [sentence["start_index"] for sentence in sentencex.get_sentence_boundaries("en", document.text)]
+    starts = sentence_starts(document.text)
     sentence = {event.id: np.searchsorted(starts, event.start, "right") for event in document.events}
     times = {event.id for event in document.events if event.type == TIME}
     between_events, to_times, to_date = kinds = list[list[Relation]]([[], [], []])

@@ -45,7 +45,7 @@ class Blueprint(Section):
     rank: int
     window_tokens: int
     # The defaults are what models were before format version 3.
-    depth: float = 1
+    depth: float = 1.0
     both_ways: bool = False  # the head also reads each pair backwards
 
     def save(self, folder: Path) -> None:

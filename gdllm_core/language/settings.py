@@ -16,7 +16,7 @@ class FinetuneSettings(Section):
     epochs: PositiveInt | None = None
     learning_rate: PositiveFloat = 5e-4
     rank: PositiveInt = 16
-    depth: float = Field(1, gt=0, le=1)
+    depth: float = Field(1.0, gt=0, le=1)
     window_tokens: int = Field(192, ge=32)
     step_pairs: PositiveInt = 32
     masking: float = Field(0.1, ge=0, lt=1)

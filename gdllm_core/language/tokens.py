@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
-import sentencex
 from numpy.typing import NDArray
 from transformers.tokenization_utils_base import PreTrainedTokenizerBase
 
 from gdllm_core.documents import Document
+from gdllm_core.sentences import sentence_starts
 
 Indices = NDArray[np.int64]
 
@@ -54,7 +54,7 @@ def tokenize_spans(text: str, spans: Indices, tokenizer: PreTrainedTokenizerBase
     first = np.searchsorted(ends, spans[:, 0], side="right").clip(max=len(ids) - 1)
     last = np.maximum(np.searchsorted(starts, spans[:, 1]), first + 1)
 
-    sentences = moved[[sentence["start_index"] for sentence in sentencex.get_sentence_boundaries("en", text)]]
+    sentences = moved[sentence_starts(text)]
     boundaries = np.unique([0, *np.searchsorted(ends, sentences, side="right"), len(ids)])
     return Tokens(ids, np.stack([first, last], axis=1), boundaries)
 

@@ -3,10 +3,9 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 
-import sentencex
-
 from gdllm_core.documents import Document, Event
 from gdllm_core.labels import LabelSet
+from gdllm_core.sentences import sentence_starts
 
 # Of an event's sentence, at most this many characters on each side of it are shown.
 CONTEXT = 400
@@ -20,7 +19,7 @@ def prompts(documents: Iterable[Document], labels: LabelSet) -> Iterator[str]:
         f"Reply with one of these labels and nothing else: {', '.join(labels.names)}.{unknown}"
     )
     for document in documents:
-        starts = [sentence["start_index"] for sentence in sentencex.get_sentence_boundaries("en", document.text)]
+        starts = sentence_starts(document.text)
         boundaries = sorted({0, *starts, len(document.text)})
         for source, target in document.pairs():
             excerpt = _excerpt(document.text, boundaries, document.events[source], document.events[target])

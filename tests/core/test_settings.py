@@ -17,6 +17,12 @@ def test_the_presets():
     }
 
 
+def test_settings_keep_their_repr_on_the_way_to_a_worker():
+    """Stage keys hash it, so a default of 1 for a float would keep pools and `gdllm run` from sharing stages."""
+    for settings in map(resolve_settings, PRESETS):
+        assert repr(Settings.model_validate_json(settings.model_dump_json())) == repr(settings)
+
+
 def test_later_layers_win(tmp_path):
     (tmp_path / "run.toml").write_text("\ufeffseed = 3\n[finetune]\nepochs = 4\nrank = 8\n", encoding="utf-8")
     layers = read_config(tmp_path / "run.toml"), {"graph": "none", "seed": None}, parse_overrides(["finetune.epochs=1"])

@@ -17,8 +17,8 @@ def versions():
         ("language/scorer.py", {"pretrain", "finetune", "export", "predict"}),
         ("graph/training.py", {"train_graph"}),
         ("evaluation/results.py", {"evaluate"}),
-        ("corpora/tbdense.py", {"preprocess"}),
-        ("evaluation/report.py", set()),
+        ("corpora/tbdense.py", {"preprocess", "shard"}),
+        ("experiments/page.py", set()),
     ],
 )
 def test_an_edit_changes_the_keys_of_the_stages_that_run_it(file, stages, tmp_path, monkeypatch):

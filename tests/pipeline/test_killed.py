@@ -9,7 +9,7 @@ from dataclasses import replace
 import pytest
 
 from gdllm_core.corpora.catalog import load_corpus
-from gdllm_core.corpora.jsonl import write_jsonl
+from gdllm_core.corpora.stored import write_jsonl
 from gdllm_core.home import home
 from gdllm_tasks.checkpoints import LATEST
 from gdllm_tasks.store import Store

@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from gdllm_core.corpora.catalog import load_corpus
-from gdllm_core.corpora.jsonl import write_jsonl
+from gdllm_core.corpora.stored import write_jsonl
 from gdllm_core.errors import InputError
 from gdllm_core.home import home
 from gdllm_core.settings import Settings, flatten

@@ -6,8 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gdllm_core.corpora.catalog import load_corpus, read_corpus
-from gdllm_core.corpora.jsonl import write_jsonl
-from gdllm_core.corpora.stored import read_written
+from gdllm_core.corpora.stored import read_written, write_jsonl
 from gdllm_core.corpora.timeml_writer import write_timeml
 from gdllm_core.documents import Document, Event, Relation
 from gdllm_core.errors import InputError

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from gdllm_core.corpora.dataset import read_dataset, write_dataset
-from gdllm_core.corpora.jsonl import write_jsonl
+from gdllm_core.corpora.stored import write_jsonl
 from gdllm_core.errors import InputError
 from tests.core.corpora.written import TEXT, load, record, save
 

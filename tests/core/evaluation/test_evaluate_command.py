@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 from gdllm_cli.main import app
 from gdllm_core.corpora.catalog import load_corpus
-from gdllm_core.corpora.jsonl import write_jsonl
+from gdllm_core.corpora.stored import write_jsonl
 from gdllm_core.errors import InputError
 from gdllm_core.model import TrainedModel
 from gdllm_core.pair_table import read_table
