@@ -16,11 +16,12 @@ class _Model:
         self._extractor = extractor
 
     def predict(self, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
+        texts = model_input["text"].explode()  # MLflow turns {"text": [...]} into one row that holds the list.
         try:
-            timelines = self._extractor.predict(model_input["text"].tolist())
+            timelines = self._extractor.predict(texts.tolist())
         except InputError as error:
             raise MlflowException.invalid_parameter_value(str(error)) from error
-        return pd.DataFrame([timeline.to_dict() for timeline in timelines], model_input.index, COLUMNS)
+        return pd.DataFrame([timeline.to_dict() for timeline in timelines], texts.index, COLUMNS)
 
 
 def _load_pyfunc(folder: str) -> _Model:

@@ -127,6 +127,7 @@ def test_the_champion_is_an_mlflow_model_that_carries_gdllm(undisturbed, extract
     answer = model.predict(pd.DataFrame({"text": TEXTS[:2]}))
     assert answer.columns.tolist() == model.metadata.get_output_schema().input_names()
     assert answer.to_dict("records") == [timeline.to_dict() for timeline in extractor.predict(TEXTS[:2])]
+    assert model.predict({"text": TEXTS[:2]}).to_dict("records") == answer.to_dict("records")
 
     wheel = tmp_path / (tmp_path / "requirements.txt").read_text().split()[0]
     install = ["install", "--quiet", "--no-deps", "--no-index", "--no-compile", "--target", tmp_path / "site", wheel]
