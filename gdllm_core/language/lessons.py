@@ -23,7 +23,6 @@ class Lessons:
     """The model's outputs are its own labels, then each auxiliary corpus's. A pair competes within its corpus's."""
 
     documents: list[Document]
-    auxiliary: list[LabelSet]
     gold: Tensor  # [pairs], an output
     owners: Tensor  # [outputs], 0 for the model's own and n for the nth auxiliary corpus's
 
@@ -40,8 +39,7 @@ class Lessons:
                 merged[place] = _joined(merged[place], document)
                 gold[place] = np.append(gold[place], len(owners) + gold_indices([document], corpus.labels))
             owners += [number] * len(corpus.labels)
-        label_sets = [corpus.labels for corpus in auxiliary]
-        return cls(merged, label_sets, torch.from_numpy(np.concatenate(gold)), torch.tensor(owners))
+        return cls(merged, torch.from_numpy(np.concatenate(gold)), torch.tensor(owners))
 
     def weights(self, rows: Indices) -> Tensor:
         return torch.where(self.owners[self.gold[rows]] == 0, 1.0, AUXILIARY_WEIGHT)

@@ -96,8 +96,8 @@ def _train(
     lessons = Lessons.of(course.train, course.labels, course.auxiliary)
     if course.pretrained:
         scorer.start_from(course.pretrained)
-    if lessons.auxiliary:
-        scorer.also_answer(lessons.auxiliary)
+    if course.auxiliary:
+        scorer.also_answer([corpus.labels for corpus in course.auxiliary])
     learner = Learner(scorer, hardware, accelerator)
     state = TrainingState.restore(resume, learner.weights, learner.optimizer) if resume else TrainingState()
 
