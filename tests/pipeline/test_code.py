@@ -18,6 +18,7 @@ def versions():
         ("graph/training.py", {"train_graph"}),
         ("evaluation/results.py", {"evaluate"}),
         ("corpora/tbdense.py", {"preprocess", "shard"}),
+        ("evaluation/report.py", {"evaluate", "predict"}),  # A timeline draws itself with the report's templates.
         ("experiments/page.py", set()),
     ],
 )
